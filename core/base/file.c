@@ -48,8 +48,10 @@ struct file *file_adopt(struct weir_host *host, int descriptor, const char *verb
 struct file *file_open(struct weir_host *host, const char *path, struct weir_error *error)
 {
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer beyond the reach of a cancel. */
+    char room[PATH_MAX];
     if (strcmp(path, "-") != 0)
-        return file_adopt(host, SYSTEM_CALL(host, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)), "read", path, error);
+        return file_adopt(host, SYSTEM_CALL(host, open(path_in_view(path, room), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
+                          "read", path, error);
     struct file *file = file_adopt(host, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "read", "standard input", error);
     if (file)
         file->opened.st_mode = S_IFIFO; /* even a redirected file is read from where it stands */
@@ -234,6 +236,36 @@ bool file_truncate(struct file *file, uint64_t size, struct weir_error *error)
 {
     return SYSTEM_CALL(file->host, ftruncate(file->descriptor, (off_t)size)) == 0 ||
            file_fail(error, "write", file->name);
+}
+
+bool file_sync(struct file *file, struct weir_error *error)
+{
+    return SYSTEM_CALL(file->host, fsync(file->descriptor)) == 0 || file_fail(error, "write", file->name);
+}
+
+/* A folder that may be written but not read cannot be synced, nor can one on some file systems. */
+bool folder_sync(struct weir_host *host, const char *folder, struct weir_error *error)
+{
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno == EACCES || errno == ENOENT || file_fail(error, "sync the folder", folder);
+    bool synced =
+        SYSTEM_CALL(host, fsync(descriptor)) == 0 || errno == EINVAL || file_fail(error, "sync the folder", folder);
+    close(descriptor);
+    return synced;
+}
+
+bool folder_sync_once(struct weir_host *host, const char *path, struct name_table *synced, struct weir_error *error)
+{
+    char folder[PATH_MAX];
+    path_folder(path, folder);
+    if (name_table_get(synced, folder))
+        return true;
+    /* With no memory to note it, it is only synced again. */
+    const char *name = weir_arena_text(synced->arena, folder);
+    if (name)
+        name_table_put(synced, name, name);
+    return folder_sync(host, folder, error);
 }
 
 void file_discard(struct file *file, uint64_t offset, uint64_t size)

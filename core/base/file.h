@@ -5,6 +5,7 @@
 #include "weir/files.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 
 struct file;
 
@@ -13,7 +14,8 @@ struct file *file_open(struct weir_host *host, const char *path, struct weir_err
 /* A private file with no name, gone when it is closed. Use spill_file.h, unless a library must write over parts of it.
  */
 struct file *file_create_spill(struct weir_host *host, const char *folder, struct weir_error *error);
-/* A file that takes `path`'s place at file_commit, and leaves no trace if it is closed before.
+/* A file that takes `path`'s place at file_commit, and leaves no trace if it is closed before. Where changes are in use
+ * (file_changes.h), its folder is made among them.
  * Standard output ("-"), a device or a pipe is written to as it is. */
 struct file *file_create_aside(struct weir_host *host, const char *path, struct weir_error *error);
 /* Accepts NULL. */
@@ -38,6 +40,7 @@ bool file_read_at(struct file *file, void *bytes, size_t size, uint64_t offset, 
 bool file_write(struct file *file, const void *bytes, size_t size, struct weir_error *error);
 bool file_write_at(struct file *file, const void *bytes, size_t size, uint64_t offset, struct weir_error *error);
 bool file_truncate(struct file *file, uint64_t size, struct weir_error *error);
+bool file_sync(struct file *file, struct weir_error *error);
 /* Gives a spill file's range back to the file system, where that is possible. */
 void file_discard(struct file *file, uint64_t offset, uint64_t size);
 
@@ -46,19 +49,32 @@ bool file_prepare(struct file *file, struct weir_error *error);
 bool file_commit(struct file *file, struct weir_error *error);
 /* Where it will be, past any symbolic link; NULL for a stream. */
 const char *file_target(const struct file *file);
-/* For one that builds on what it replaces: file_prepare then fails unless the target is still as it was when the file
+/* For one that builds on what it replaces: it is refused unless the target is still as it was when the file
  * was made. Of two such files, in any processes, only one takes its place. */
 void file_guard_target(struct file *file);
 /* For one that must replace nothing. Only one file at a time, in any process, holds the lock on a path; it lasts until
  * the file is closed. The commit fails if something that took no lock has taken the path meanwhile. */
 bool file_lock_path(struct file *file);
-bool file_commit_new(struct file *file, struct weir_error *error);
+/* Makes the names in a folder last through a power cut. */
+bool folder_sync(struct weir_host *host, const char *folder, struct weir_error *error);
 
 /* Takes a lock on a name in a folder, which need not be a file's, and leaves no trace. It lasts until path_unlock or
  * the end of the process. False if anyone has it, in this process or another. */
 bool path_lock(const char *path, int *lock);
 void path_unlock(int lock);
 
+/* Like stat, and sets errno. */
+bool path_status(const char *path, struct stat *status);
+/* All that a pattern matches, sorted. */
+bool path_glob(const char *pattern, struct weir_arena *arena, const char ***paths, size_t *count,
+               struct weir_error *error);
+/* For a library that opens files by name: where the file is until the commit, or "" if it is gone. */
+const char *path_in_view(const char *path, char room[PATH_MAX]);
+/* Whether such a path is that of a file which only this run can reach. */
+bool path_is_staged(const char *path);
+void path_folder(const char *path, char folder[PATH_MAX]);
+/* An absolute path for a message: from the working folder, if it is in that. */
+const char *path_shown(const char *path);
 /* There is no such file; not that it is out of reach. */
 bool path_is_missing(const char *path);
 /* Whether two paths lead to one file, or would if it were made. */

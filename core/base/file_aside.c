@@ -2,7 +2,8 @@
  *
  * The new file has no name until it is prepared. It then takes a staging name beside its target, since only a
  * rename replaces a file atomically. Where the file system has no unnamed files it has that name from the start.
- * Its writer holds a lock on it throughout, so a staging file that can be locked was left by a kill, and goes. */
+ * Its writer holds a lock on it throughout, so a staging file that can be locked was left by a kill, and goes.
+ * One that is made among changes takes no name until it is committed alone, or handed over to them. */
 #include "base/file_private.h"
 
 #include <fcntl.h>
@@ -22,7 +23,8 @@ struct aside {
     char *staged;    /* "" while it has no name, and once it is in place */
     int path_lock;   /* the folder, open and locked; or -1 */
     struct stat old; /* the target when this was made; zero if there was none */
-    bool guards_target;
+    uint64_t old_version;
+    bool guards_target, is_new, is_among_changes;
     char target[]; /* and then the room for the other two names */
 };
 
@@ -51,17 +53,21 @@ static void clear_abandoned(const struct aside *aside)
     }
 }
 
+static int link_unnamed(int descriptor, const char *name)
+{
+    return linkat(AT_FDCWD, weir_label_format("/proc/self/fd/%d", descriptor).text, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+}
+
 /* Names the file that is open as `unnamed`, or makes a new one if that is negative. Returns its descriptor. */
 static int take_staging_name(struct aside *aside, int unnamed, mode_t mode)
 {
-    char self[32], name[PATH_MAX];
-    snprintf(self, sizeof self, "/proc/self/fd/%d", unnamed);
+    char name[PATH_MAX];
     for (int slot = 0; slot < STAGING_SLOTS; slot++) {
         staging_name(aside, slot, name);
         int descriptor = unnamed;
         if (unnamed < 0)
             descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        else if (linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+        else if (link_unnamed(unnamed, name) != 0)
             descriptor = -1;
         if (descriptor >= 0) {
             memcpy(aside->staged, name, strlen(name) + 1);
@@ -109,22 +115,19 @@ bool path_is_stream(const char *path)
 {
     struct stat status;
     return standard_stream_named(path) >= 0 ||
-           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+           (path_status(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
-/* What would refuse the rename though a file can be made beside the target, or NULL. */
-static const char *obstacle_to_rename(const struct aside *aside)
+const char *obstacle_to_rename(const char *folder_path, const char *target_path)
 {
     const uint64_t fixed = STATX_ATTR_APPEND | STATX_ATTR_IMMUTABLE;
     struct statx folder, target;
-    if (statx(AT_FDCWD, aside->folder, 0, STATX_BASIC_STATS, &folder) != 0)
+    if (statx(AT_FDCWD, folder_path, 0, STATX_BASIC_STATS, &folder) != 0)
         return NULL;
     if (folder.stx_attributes & fixed)
         return "its folder is marked append-only or immutable";
-    if (statx(AT_FDCWD, aside->target, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &target) != 0)
+    if (statx(AT_FDCWD, target_path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &target) != 0)
         return NULL;
-    if (S_ISDIR(target.stx_mode))
-        return "it is a folder";
     if (target.stx_attributes & fixed)
         return "it is marked append-only or immutable";
     if (target.stx_attributes & STATX_ATTR_MOUNT_ROOT)
@@ -137,20 +140,25 @@ static const char *obstacle_to_rename(const struct aside *aside)
 
 static bool check_replaceable(const struct aside *aside, const char *name, struct weir_error *error)
 {
-    const char *obstacle = obstacle_to_rename(aside);
+    struct stat status;
+    bool is_folder = lstat(aside->target, &status) == 0 && S_ISDIR(status.st_mode);
+    const char *obstacle = is_folder ? "it is a folder" : obstacle_to_rename(aside->folder, aside->target);
     return !obstacle || weir_fail(error, "cannot write %s: %s", name, obstacle);
 }
 
-static struct aside *aside_create(struct weir_host *host, const char *target, const struct stat *old)
+static struct aside *aside_create(struct weir_host *host, const char *target, const char *folder,
+                                  const struct stat *old)
 {
-    char folder[PATH_MAX];
-    path_folder(target, folder);
-    size_t room = strlen(target) + sizeof "./..weir-99";
+    size_t room = strlen(target) + strlen(folder) + sizeof "./..weir-99";
     struct aside *aside = weir_alloc_zeroed(&host->memory, 1, sizeof *aside + 3 * room);
     if (!aside)
         return NULL;
-    *aside = (struct aside){
-        .folder = aside->target + room, .staged = aside->target + 2 * room, .path_lock = -1, .old = *old};
+    *aside = (struct aside){.folder = aside->target + room,
+                            .staged = aside->target + 2 * room,
+                            .path_lock = -1,
+                            .old = *old,
+                            .old_version = path_version(target),
+                            .is_among_changes = changes_in_use()};
     memcpy(aside->target, target, strlen(target) + 1);
     memcpy(aside->folder, folder, strlen(folder) + 1);
     return aside;
@@ -161,18 +169,22 @@ struct file *file_create_aside(struct weir_host *host, const char *path, struct 
     if (path_is_stream(path))
         return open_stream(host, path, standard_stream_named(path), error);
     struct stat old = {0};
-    bool replaces = stat(path, &old) == 0;
+    bool replaces = path_status(path, &old);
     if ((replaces && S_ISDIR(old.st_mode)) || !*weir_path_base_name(path)) {
         weir_fail(error, "cannot write %s: it is a folder", path);
         return NULL;
     }
-    char target[PATH_MAX];
+    char target[PATH_MAX], folder[PATH_MAX];
     /* A rename would replace even a file that the user made read-only. */
-    if (!(replaces ? access(path, W_OK) == 0 : errno == ENOENT) || !path_follow_links(path, target)) {
+    if (!(replaces ? access(path_in_view(path, target), W_OK) == 0 : errno == ENOENT) ||
+        !path_follow_links(path, target)) {
         file_fail(error, "write", path);
         return NULL;
     }
-    struct aside *aside = aside_create(host, target, &old);
+    path_folder(target, folder);
+    if (changes_in_use() && !changes_find_room(changes_in_use(), path, target, folder, error))
+        return NULL;
+    struct aside *aside = aside_create(host, target, folder, &old);
     if (!aside || !check_replaceable(aside, path, error)) {
         aside_free(aside);
         return NULL;
@@ -209,20 +221,19 @@ static bool lock_path(struct aside *aside)
     return aside->path_lock >= 0 || path_lock(aside->target, &aside->path_lock);
 }
 
-static bool fail_overtaken(const struct file *file, struct weir_error *error)
+bool fail_overtaken(const char *path, bool is_made, struct weir_error *error)
 {
-    return weir_fail(error, "another program has %s %s meanwhile; try again",
-                     file->aside->old.st_mode ? "changed" : "made", file->name);
+    return weir_fail(error, "another program has %s %s meanwhile; try again", is_made ? "made" : "changed",
+                     path_shown(path));
 }
 
 static bool check_target_unchanged(struct file *file, struct weir_error *error)
 {
     struct aside *aside = file->aside;
     struct stat now = {0};
-    if (!lock_path(aside))
-        return fail_overtaken(file, error);
+    bool is_locked = lock_path(aside);
     stat(aside->target, &now);
-    return same_version(&now, &aside->old) || fail_overtaken(file, error);
+    return (is_locked && same_version(&now, &aside->old)) || fail_overtaken(file->name, !aside->old.st_mode, error);
 }
 
 void file_guard_target(struct file *file)
@@ -230,40 +241,47 @@ void file_guard_target(struct file *file)
     file->aside->guards_target = true;
 }
 
-bool file_prepare(struct file *file, struct weir_error *error)
+static bool make_ready(struct file *file, struct weir_error *error)
 {
     struct aside *aside = file->aside;
-    if (!aside)
-        return true;
-    bool ready = inherit_permissions(file) && SYSTEM_CALL(file->host, fsync(file->descriptor)) == 0 &&
-                 (aside->staged[0] || SYSTEM_CALL(file->host, take_staging_name(aside, file->descriptor, 0)) >= 0);
-    if (!ready)
+    if (!aside->staged[0] && SYSTEM_CALL(file->host, take_staging_name(aside, file->descriptor, 0)) < 0)
         return file_fail(error, "write", file->name);
-    return check_replaceable(aside, file->name, error) &&
-           (!aside->guards_target || check_target_unchanged(file, error));
+    return !aside->guards_target || check_target_unchanged(file, error);
 }
 
-static bool finish_commit(struct file *file, struct weir_error *error)
+bool file_prepare(struct file *file, struct weir_error *error)
 {
-    file->aside->staged[0] = '\0';
-    /* A folder that may be written but not read cannot be synced, nor can one on some file systems. */
-    int folder = open(file->aside->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return true;
-    bool synced = fsync(folder) == 0 || errno == EINVAL || file_fail(error, "sync the folder of", file->name);
-    error->is_in_doubt = !synced;
-    close(folder);
-    return synced;
+    const struct aside *aside = file->aside;
+    return !aside ||
+           ((inherit_permissions(file) || file_fail(error, "write", file->name)) && file_sync(file, error) &&
+            check_replaceable(aside, file->name, error) && (aside->is_among_changes || make_ready(file, error)));
+}
+
+bool aside_hand_over(struct file *file, const char *name, uint64_t *version, int *lock, struct weir_error *error)
+{
+    struct aside *aside = file->aside;
+    if (SYSTEM_CALL(file->host,
+                    aside->staged[0] ? rename(aside->staged, name) : link_unnamed(file->descriptor, name)) != 0)
+        return file_fail(error, "write", file->name);
+    *version = aside->guards_target ? aside->old_version : 0;
+    *lock = aside->path_lock;
+    weir_free(aside);
+    file->aside = NULL;
+    return true;
 }
 
 bool file_commit(struct file *file, struct weir_error *error)
 {
-    const struct aside *aside = file->aside;
+    struct aside *aside = file->aside;
     if (!aside)
         return true;
-    if (SYSTEM_CALL(file->host, rename(aside->staged, aside->target)) != 0)
-        return file_fail(error, "replace", file->name);
-    return finish_commit(file, error);
+    if (aside->is_among_changes && !make_ready(file, error))
+        return false;
+    if (SYSTEM_CALL(file->host, (aside->is_new ? rename_unless_taken : rename)(aside->staged, aside->target)) != 0)
+        return errno == EEXIST ? fail_overtaken(file->name, true, error) : file_fail(error, "replace", file->name);
+    aside->staged[0] = '\0';
+    error->is_in_doubt = !folder_sync(file->host, aside->folder, error);
+    return !error->is_in_doubt;
 }
 
 const char *file_target(const struct file *file)
@@ -273,24 +291,17 @@ const char *file_target(const struct file *file)
 
 bool file_lock_path(struct file *file)
 {
-    file_guard_target(file);
+    file->aside->guards_target = file->aside->is_new = true;
     return lock_path(file->aside);
 }
 
-/* NFS has links but no such rename, and FAT the reverse. */
-static int rename_unless_taken(const char *from, const char *to)
+/* NFS has links but no such rename, and FAT the reverse. A folder has no links, and replaces only an empty one. */
+int rename_unless_taken(const char *from, const char *to)
 {
     int outcome = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
-    if (outcome != 0 && errno == EINVAL && (outcome = link(from, to)) == 0)
-        unlink(from);
-    return outcome;
-}
-
-bool file_commit_new(struct file *file, struct weir_error *error)
-{
-    if (SYSTEM_CALL(file->host, rename_unless_taken(file->aside->staged, file->aside->target)) == 0)
-        return finish_commit(file, error);
-    return errno == EEXIST ? fail_overtaken(file, error) : file_fail(error, "create", file->name);
+    if (outcome == 0 || errno != EINVAL)
+        return outcome;
+    return link(from, to) == 0 ? unlink(from) : errno == EPERM && access(to, F_OK) != 0 ? rename(from, to) : -1;
 }
 
 void aside_free(struct aside *aside)

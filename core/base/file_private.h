@@ -1,12 +1,11 @@
 /* Shared by the files that implement file.h. */
 #pragma once
 
-#include "base/file.h"
+#include "base/file_changes.h"
 #include "base/host.h"
+#include "base/name_table.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <sys/stat.h>
 
 struct file {
     struct weir_host *host;
@@ -29,7 +28,31 @@ bool file_fail(struct weir_error *error, const char *verb, const char *name);
 /* Whether two looks at a file found it the same. */
 bool same_version(const struct stat *left, const struct stat *right);
 void aside_free(struct aside *aside);
+/* Gives a prepared file a name that outlasts it. If it guards its target, also that one's version and lock. */
+bool aside_hand_over(struct file *file, const char *name, uint64_t *version, int *lock, struct weir_error *error);
+/* What would refuse a rename from or to the target, though its folder can be written; or NULL. */
+const char *obstacle_to_rename(const char *folder, const char *target);
+int rename_unless_taken(const char *from, const char *to);
+bool fail_overtaken(const char *path, bool is_made, struct weir_error *error);
 
 /* Follows symbolic links in the last part of a path, even to a file that is not there. */
 bool path_follow_links(const char *path, char target[PATH_MAX]);
-void path_folder(const char *path, char folder[PATH_MAX]);
+/* Sets `path` to a name in the folder. False, with errno set, if that is too long. */
+bool path_join(char path[PATH_MAX], const char *folder, const char *format, ...) WEIR_PRINTF(3, 4);
+bool state_path(const char *name, char path[PATH_MAX], struct weir_error *error);
+/* With those above it. False with errno set. */
+bool make_folders(const char *path, mode_t mode);
+/* Syncs the folder that the path is in, unless the table has it. */
+bool folder_sync_once(struct weir_host *host, const char *path, struct name_table *synced, struct weir_error *error);
+
+enum { NO_FILE = 1, MAX_LINKS = 40 };
+
+/* A number above NO_FILE that changes when a file is written or another takes its name, and not when it is moved. */
+uint64_t path_version(const char *path);
+
+/* Makes a path absolute, with no dots or links in it; its last part stays unless it `follows`. `changes` may be NULL.
+ * False with errno set. */
+bool view_locate(const struct file_changes *changes, const char *path, bool follows, char located[PATH_MAX]);
+/* For a file to be written: the folder on the disk where it can wait, and where the file that it replaces would be. */
+bool changes_find_room(struct file_changes *changes, const char *path, char target[PATH_MAX], char folder[PATH_MAX],
+                       struct weir_error *error);

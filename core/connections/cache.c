@@ -1,6 +1,18 @@
 #include "components/common/reference/cache.h"
 #include "plan/component.h"
 
+static bool has_written(const struct session *session)
+{
+    return ((const struct cache *)session->state)->is_fresh;
+}
+
+static bool end_task(struct session *session, bool succeeded, struct weir_error *error)
+{
+    (void)succeeded, (void)error;
+    ((struct cache *)session->state)->is_fresh = false;
+    return true;
+}
+
 const struct connection_def cache_connection = {
     .type = {.name = "cache",
              .title = "Cache",
@@ -15,5 +27,7 @@ const struct connection_def cache_connection = {
                                                .help = "A file that keeps the cache between runs"))},
     .state_size = sizeof(struct cache),
     .open = cache_open,
+    .has_written = has_written,
+    .end_task = end_task,
     .close = cache_close,
 };

@@ -1,87 +1,218 @@
-/* Commits a prepared flow's databases and files, one after another. Databases go first, as a commit is likelier to
- * fail than a rename. If one fails once another has changed, the run says what became of each. */
-#include "exec/runtime.h"
+/* Commits a root unit: its databases one after another, since they may refuse, and then its files.
+ *
+ * One database or one rename is atomic by itself. For more, the intent goes to the journal first, with a mark for each
+ * database. The first database's commit then decides for the whole; with none, the intent itself does. */
+#include "exec/unit_private.h"
 
-#include "base/file.h"
-#include "plan/sessions.h"
+#include "base/host.h"
+#include "plan/kept.h"
 
-struct commit_target {
-    const char *name;
-    struct session *session; /* or else: */
-    struct running_operator *op;
-    struct file *file;
-};
+#include <string.h>
 
-struct commit_targets {
+enum { MAX_TOLD_PARTS = 40 };
+
+struct commit {
+    struct units *units;
     struct weir_arena arena;
-    struct commit_target *items;
-    size_t count;
+    struct intent intent;
+    struct session **sessions; /* as the intent's databases */
+    bool is_journalled;
 };
 
-static void add_target(struct commit_targets *targets, struct commit_target target)
+/* Writes the file of `first`, with each value that is for it. */
+static bool put_kept_file(struct commit *commit, struct unit *root, const struct kept_value *first,
+                          struct weir_error *error)
 {
-    if (WEIR_ARENA_EXTEND(&targets->arena, targets->items, targets->count))
-        targets->items[targets->count++] = target;
+    struct weir_host *host = commit->units->model.host;
+    struct weir_text text = {.memory = commit->arena.memory};
+    struct weir_parameter *values;
+    size_t count;
+    struct file *file = file_create_aside(host, first->path, error);
+    bool put = file && (file_target(file) || weir_fail(error, "%s is not a plain file", first->path)) &&
+               kept_load(host, first->path, &commit->arena, &values, &count, error);
+    for (const struct kept_value *kept = first; put && kept; kept = kept->next)
+        if (strcmp(kept->path, first->path) == 0 && (put = WEIR_ARENA_EXTEND(&commit->arena, values, count)))
+            values[count++] = (struct weir_parameter){.name = kept->name, .value = kept->value};
+    if (put)
+        file_guard_target(file);
+    put = put && kept_format(values, count, &text) && file_write(file, text.bytes, text.length, error) &&
+          file_prepare(file, error) && unit_put_file(root, file, error);
+    weir_text_free(&text);
+    file_close(file);
+    return put;
 }
 
-static bool list_targets(struct execution *execution, struct commit_targets *targets)
+static bool put_kept_values(struct commit *commit, struct unit *root, struct weir_error *error)
 {
-    for (struct session *session = sessions_latest(execution->attempt->sessions); session; session = session->earlier)
-        if (session->def->has_written && session->def->has_written(session))
-            add_target(targets, (struct commit_target){.name = session->name, .session = session});
-    for (size_t place = 0; place < execution->operator_count; place++) {
-        struct running_operator *op = operator_at(execution, place);
-        struct file *file = op->opened && op->def->prepared_file ? op->def->prepared_file(&op->op) : NULL;
-        if (file && file_target(file))
-            add_target(targets, (struct commit_target){.name = file_name(file), .op = op, .file = file});
+    for (const struct kept_value *kept = root->kept; kept; kept = kept->next) {
+        const struct kept_value *first = root->kept;
+        while (strcmp(first->path, kept->path) != 0)
+            first = first->next;
+        if (first == kept && !put_kept_file(commit, root, kept, error))
+            return false;
     }
-    return !targets->arena.exhausted;
+    return true;
 }
 
-static bool commit_target(const struct commit_target *target, struct weir_error *error)
+static bool list_databases(struct commit *commit, const struct unit *root)
 {
-    if (target->file)
-        return file_commit(target->file, error);
-    return target->session->def->commit(target->session, error) || weir_fail_within(error, "%s", target->name);
-}
-
-static void stop_partway(struct attempt *attempt, const struct commit_targets *targets, size_t failed,
-                         const struct weir_error *error)
-{
-    struct weir_run *run = attempt->run;
-    pthread_mutex_lock(&run->lock);
-    run->commits = WEIR_ARENA_NEW(&run->arena, struct commit_record, targets->count);
-    for (size_t i = 0; i < targets->count; i++) {
-        const struct commit_target *target = &targets->items[i];
-        struct commit_record record = {.kind = target->file ? "file" : "connection",
-                                       .name = weir_arena_text(&run->arena, target->name),
-                                       .state = i < failed                          ? "committed"
-                                                : i == failed && error->is_in_doubt ? "unknown"
-                                                                                    : "unchanged"};
-        attempt_note_locked(attempt, WEIR_NOTE_REMARK, NULL,
-                            weir_format(&run->arena, "%s: the %s %s", record.state, record.kind, target->name));
-        if (run->commits && record.name)
-            run->commits[run->commit_count++] = record;
+    struct intent *intent = &commit->intent;
+    for (struct session *session = sessions_latest(root->sessions); session; session = session->earlier) {
+        if (!session->def->has_written(session))
+            continue;
+        if (!WEIR_ARENA_EXTEND(&commit->arena, commit->sessions, intent->database_count) ||
+            !WEIR_ARENA_EXTEND(&commit->arena, intent->databases, intent->database_count))
+            return false;
+        commit->sessions[intent->database_count] = session;
+        intent->databases[intent->database_count++] =
+            (struct marked_database){session->def->type.name, session->name, ""};
     }
-    attempt_stop_locked(attempt, WEIR_PARTIAL, targets->items[failed].op, error);
-    pthread_mutex_unlock(&run->lock);
+    return true;
 }
 
-void execution_commit(struct execution *execution)
+/* One that has changed nothing commits at once, and is dropped from the intent. */
+static bool mark_databases(struct commit *commit, struct weir_error *error)
 {
-    struct attempt *attempt = execution->attempt;
-    struct commit_targets targets = {.arena.memory = &execution->run->memory};
-    struct weir_error error = {0};
-    if (!list_targets(execution, &targets)) {
-        attempt_stop(attempt, WEIR_FAILED, NULL, NULL);
-    } else if (attempt_begin_commit(attempt)) {
-        size_t done = 0;
-        while (done < targets.count && commit_target(&targets.items[done], &error))
-            done++;
-        if (done < targets.count && (done > 0 || error.is_in_doubt))
-            stop_partway(attempt, &targets, done, &error);
-        else if (done < targets.count)
-            attempt_stop(attempt, WEIR_FAILED, targets.items[done].op, &error);
+    struct intent *intent = &commit->intent;
+    struct journal *journal = commit->units->journal;
+    size_t count = 0;
+    for (size_t i = 0; i < intent->database_count; i++) {
+        struct session *session = commit->sessions[i];
+        struct marked_database database = intent->databases[i];
+        struct commit_mark mark = {.run = journal_id(journal)};
+        if (!session->def->mark_commit(session, &mark, error) || (!mark.text && !session->def->commit(session, error)))
+            return weir_fail_within(error, "%s", session->name);
+        if (mark.trace &&
+            !journal_add_marked(journal, &(struct marked_database){database.type, database.name, mark.trace}, error))
+            return false;
+        database.mark = mark.text;
+        commit->sessions[count] = session;
+        intent->databases[count] = database;
+        count += mark.text != NULL;
     }
-    weir_arena_clear(&targets.arena);
+    intent->database_count = count;
+    return true;
+}
+
+/* The last commit's intent must be gone from the disk before one that bypasses the journal is on it. */
+static bool record_intent(struct commit *commit, struct weir_error *error)
+{
+    struct intent *intent = &commit->intent;
+    struct journal *journal = commit->units->journal;
+    if (intent->database_count + intent->step_count > 1 && !mark_databases(commit, error))
+        return false;
+    size_t parts = intent->database_count + intent->step_count;
+    commit->is_journalled = parts > 1;
+    return commit->is_journalled ? journal_write_intent(journal, intent, error)
+                                 : !parts || journal_sync(journal, error);
+}
+
+/* Progress is synced unless the one database can be asked, so that only one is ever in doubt. */
+static bool commit_databases(struct commit *commit, struct weir_error *error)
+{
+    struct intent *intent = &commit->intent;
+    struct journal *journal = commit->units->journal;
+    while (intent->done < intent->database_count) {
+        struct session *session = commit->sessions[intent->done];
+        if (!session->def->commit(session, error))
+            return weir_fail_within(error, "%s", session->name);
+        bool syncs = intent->database_count > 1 || !*intent->databases[intent->done].mark;
+        intent->done++;
+        if (commit->is_journalled &&
+            !(journal_write_progress(journal, intent->done, error) && (!syncs || journal_sync(journal, error))))
+            return false;
+    }
+    return true;
+}
+
+void record_partial_commit(struct units *units, const struct intent *intent, enum commit_state next)
+{
+    static const char *const states[] = {
+        [COMMIT_UNCHANGED] = "unchanged", [COMMIT_DONE] = "committed", [COMMIT_UNKNOWN] = "unknown"};
+    size_t count = intent->database_count + intent->step_count;
+    units->records = WEIR_ARENA_NEW(&units->arena, struct commit_record, count);
+    units->record_count = 0;
+    for (size_t i = 0; units->records && i < count; i++) {
+        const struct file_step *step = i < intent->database_count ? NULL : &intent->steps[i - intent->database_count];
+        struct commit_record record = {
+            .kind = step ? "file" : "connection",
+            .name = weir_arena_text(&units->arena,
+                                    step ? path_shown(step->to ? step->to : step->from) : intent->databases[i].name),
+            .state = states[i < intent->done    ? COMMIT_DONE
+                            : i == intent->done ? next
+                                                : COMMIT_UNCHANGED]};
+        bool is_move = step && step->from && step->to && !path_is_staged(step->from);
+        if (record.name)
+            units->records[units->record_count++] = record;
+        if (record.name && i < MAX_TOLD_PARTS)
+            units->note(units->context,
+                        weir_format(&units->arena, "%s: the %s %s%s%s", record.state,
+                                    !step        ? "connection"
+                                    : is_move    ? "move of"
+                                    : !step->to  ? "deletion of"
+                                    : step->from ? "file"
+                                                 : "folder",
+                                    is_move ? path_shown(step->from) : "", is_move ? " to " : "", record.name));
+    }
+    if (count > MAX_TOLD_PARTS)
+        units->note(units->context,
+                    weir_format(&units->arena, "and %zu more, which --report lists", count - MAX_TOLD_PARTS));
+}
+
+static enum weir_outcome fail_commit(struct commit *commit, struct weir_error *error)
+{
+    struct journal *journal = commit->units->journal;
+    const struct intent *intent = &commit->intent;
+    struct weir_error ignored;
+    if (!intent->done && !error->is_in_doubt &&
+        (!commit->is_journalled || !journal_has_intent(journal) || journal_abandon_intent(journal, &ignored)))
+        return WEIR_FAILED;
+    record_partial_commit(commit->units, intent, error->is_in_doubt ? COMMIT_UNKNOWN : COMMIT_UNCHANGED);
+    if (commit->is_journalled)
+        commit->units->note(commit->units->context, "the next run will finish this commit, or say what it needs");
+    return WEIR_PARTIAL;
+}
+
+static enum weir_outcome commit_lone_file(struct commit *commit, struct file *file, struct weir_error *error)
+{
+    if (journal_sync(commit->units->journal, error) && file_commit(file, error))
+        return WEIR_SUCCEEDED;
+    commit->intent =
+        (struct intent){.steps = &(struct file_step){.from = STAGED_PREFIX, .to = file_name(file)}, .step_count = 1};
+    return fail_commit(commit, error);
+}
+
+static enum weir_outcome commit_in_turn(struct commit *commit, struct unit *root, struct weir_error *error)
+{
+    struct journal *journal = commit->units->journal;
+    struct intent *intent = &commit->intent;
+    changes_use(root->changes);
+    if ((journal_has_intent(journal) && !weir_fail(error, "an earlier commit is unfinished")) ||
+        !put_kept_values(commit, root, error) || !list_databases(commit, root))
+        return WEIR_FAILED;
+    changes_use(NULL);
+    struct file *lone = intent->database_count ? NULL : changes_lone_file(root->changes);
+    if (lone)
+        return commit_lone_file(commit, lone, error);
+    if (!changes_prepare(root->changes, intent, error))
+        return WEIR_FAILED;
+    if (!record_intent(commit, error) || !commit_databases(commit, error) ||
+        !intent_take_steps(commit->units->model.host, intent, journal, false, error))
+        return fail_commit(commit, error);
+    /* If this fails, the next run finds every step taken. */
+    journal_drop_intent(journal, &(struct weir_error){0});
+    return WEIR_SUCCEEDED;
+}
+
+enum weir_outcome commit_root(struct unit *root, struct weir_error *error)
+{
+    struct commit commit = {.units = root->units, .arena.memory = root->units->model.memory};
+    error->is_in_doubt = false;
+    journal_lock(commit.units->journal);
+    enum weir_outcome outcome = commit_in_turn(&commit, root, error);
+    journal_unlock(commit.units->journal);
+    if (outcome == WEIR_PARTIAL && !commit.is_journalled)
+        changes_undo(root->changes, 0);
+    weir_arena_clear(&commit.arena);
+    return outcome;
 }

@@ -1,4 +1,4 @@
-/* A flow from its first open to its last close. Whatever can be known to fail comes before the first commit. */
+/* A flow from its first open to its last close. */
 #include "exec/runtime.h"
 
 #include "base/clock.h"
@@ -38,9 +38,13 @@ static bool prepare(struct execution *execution)
             return false;
     }
     if (!sessions_run_sql(attempt->sessions, execution->flow->node, "sql_after", &error) ||
-        !sessions_prepare(attempt->sessions, &error))
-        attempt_stop(attempt, WEIR_FAILED, NULL, &error);
-    return !attempt->stopping;
+        !unit_prepare(attempt->unit, &error))
+        return attempt_stop(attempt, WEIR_FAILED, NULL, &error);
+    WEIR_EACH (op, execution->operators, execution->operator_count)
+        if (op->opened && op->def->prepared_file &&
+            !unit_put_file(attempt->unit, op->def->prepared_file(&op->op), &error))
+            return attempt_stop(attempt, WEIR_FAILED, op, &error);
+    return true;
 }
 
 static void close_operators(struct execution *execution)
@@ -69,7 +73,7 @@ void execution_run(struct execution *execution)
     if (open_operators(execution))
         schedule(execution);
     /* A preview leaves out part of the flow, so nothing is to be concluded from it. */
-    if (!attempt->stopping && !run->options.preview && prepare(execution) && run->options.mode == WEIR_COMMIT)
-        execution_commit(execution);
+    if (!attempt->stopping && !run->options.preview)
+        prepare(execution);
     close_operators(execution);
 }

@@ -7,6 +7,7 @@
 #include "data/columns/pieces.h"
 #include "exec/attempt.h"
 #include "exec/spill.h"
+#include "exec/unit.h"
 #include "plan/stages.h"
 
 #include <pthread.h>
@@ -133,11 +134,6 @@ struct tap {
     bool from_start, whole;
 };
 
-/* What became of a database or a file in a partial commit. */
-struct commit_record {
-    const char *kind, *name, *state;
-};
-
 enum { MAX_NOTES = 1000 };
 
 struct weir_run {
@@ -197,9 +193,8 @@ struct execution *execution_create(struct attempt *attempt, struct weir_plan *pl
 bool execution_enlist(struct execution *execution, uint64_t began);
 /* Records how it ended, and gives back its share of the budget. */
 void execution_end(struct execution *execution);
-/* Opens the operators, runs them, and commits. */
+/* Opens the operators, runs them, and gives what they wrote to the attempt's unit. */
 void execution_run(struct execution *execution);
-void execution_commit(struct execution *execution);
 void execution_free(struct execution *execution);
 
 /* Returns when every operator has finished or the run is stopping. */

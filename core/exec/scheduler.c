@@ -10,6 +10,7 @@
 #include "exec/runtime.h"
 
 #include "base/clock.h"
+#include "base/file_changes.h"
 
 #include <sched.h>
 
@@ -29,6 +30,7 @@ struct worker_pool {
     struct execution *execution;
     struct weir_run *run;
     struct attempt *attempt;
+    struct file_changes *changes;
     struct worker *workers;
     unsigned started, busy, sleeping;
     shared_count announcements;
@@ -248,6 +250,7 @@ static void *serve(void *argument)
     const struct worker *worker = argument;
     struct worker_pool *pool = worker->pool;
     keep_to_own_core(worker);
+    changes_use(pool->changes);
     pthread_mutex_lock(&pool->run->lock);
     for (bool has_spun = false; !is_over(pool);) {
         bool held = dispatch_is_held(pool);
@@ -276,8 +279,11 @@ static void *serve(void *argument)
 
 void schedule(struct execution *execution)
 {
-    struct worker_pool pool = {
-        .execution = execution, .run = execution->run, .attempt = execution->attempt, .started = 1};
+    struct worker_pool pool = {.execution = execution,
+                               .run = execution->run,
+                               .attempt = execution->attempt,
+                               .changes = changes_in_use(),
+                               .started = 1};
     pool.workers = WEIR_ARENA_NEW(&execution->arena, struct worker, pool.run->options.threads);
     if (!pool.workers) {
         attempt_stop(pool.attempt, WEIR_FAILED, NULL, NULL);

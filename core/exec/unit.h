@@ -9,6 +9,7 @@
 /* What the units of one run share: the journal, and the sessions that outlast a unit. For any thread. */
 struct units;
 struct unit;
+struct file;
 
 /* What became of a database or a file in a partial commit. */
 struct commit_record {
@@ -24,7 +25,7 @@ struct units *units_create(const struct session *model, unit_note *note, void *c
 void units_free(struct units *units);
 /* Before anything else: finishes or undoes the commits of runs that were killed, and removes what those left.
  * WEIR_PARTIAL if the user must decide. A run that commits nothing only tells of them. */
-enum weir_outcome units_recover(struct units *units, struct weir_error *error);
+enum weir_outcome units_recover(struct units *units, enum weir_recovery decision, struct weir_error *error);
 /* After WEIR_PARTIAL. They last as long as the units. */
 const struct commit_record *units_records(const struct units *units, size_t *count);
 
@@ -35,6 +36,10 @@ struct unit *unit_begin(struct units *units, struct unit *parent);
  * connections and variables; it and `stopping` must last until then too. */
 struct sessions *unit_enter(struct unit *unit, const struct weir_plan *plan, const atomic_bool *stopping,
                             struct weir_error *error);
+/* Takes over a destination's prepared file, which may be NULL. */
+bool unit_put_file(struct unit *unit, struct file *file, struct weir_error *error);
+/* Optional: does what can fail of its commit, while the task can still be stopped. */
+bool unit_prepare(struct unit *unit, struct weir_error *error);
 /* Has the commit set a value in a file of kept values (plan/kept.h). Copies all three. False when out of memory. */
 bool unit_keep(struct unit *unit, const char *path, const char *name, const char *value);
 

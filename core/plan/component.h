@@ -43,8 +43,8 @@ struct component_def {
     bool (*deliver)(struct flow_operator *op, struct work *work);
     /* Frees what work->data holds, however far the work item got, a dispatch that gave no work item included. */
     void (*release)(struct flow_operator *op, struct work *work);
-    /* Once every operator has finished, all prepare, doing whatever can fail. Then, but for a dry run, the engine puts
-     * in place the file that each has prepared, if any. */
+    /* Once every operator has finished, all prepare, doing whatever can fail. The unit of commit then takes
+     * over the file that each has prepared, if any. */
     bool (*prepare)(struct flow_operator *op, struct weir_error *error);
     struct file *(*prepared_file)(const struct flow_operator *op);
     /* Always called after open, even one that failed halfway. What was not committed leaves no trace. */

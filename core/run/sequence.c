@@ -97,15 +97,24 @@ static struct execution *begin_flow(struct attempt *attempt, const char *name, s
     return NULL;
 }
 
-static bool run_flow(struct weir_run *run, struct sessions *sessions, const char *name)
+static bool run_flow(struct weir_run *run, struct units *units, const char *name)
 {
-    struct attempt attempt = {.run = run, .parent = &run->whole, .sessions = sessions};
+    struct attempt attempt = {.run = run, .parent = &run->whole, .unit = unit_begin(units, NULL)};
     attempt_open(&attempt);
     struct offload offload = {0};
+    struct weir_error error = {0};
+    if (!attempt.unit || !(attempt.sessions = unit_enter(attempt.unit, run->plan, &attempt.stopping, &error)))
+        attempt_stop(&attempt, WEIR_FAILED, NULL, &error);
     struct execution *execution = attempt.stopping ? NULL : begin_flow(&attempt, name, &offload);
     if (execution)
         execution_run(execution);
-    sessions_end_flow(sessions);
+    enum weir_outcome outcome = WEIR_SUCCEEDED;
+    if (attempt_begin_commit(&attempt))
+        outcome = unit_commit(attempt.unit, &error);
+    else if (attempt.unit)
+        unit_undo(attempt.unit, false);
+    if (outcome != WEIR_SUCCEEDED)
+        attempt_stop(&attempt, outcome, NULL, &error);
     offload_end(&offload);
     if (execution)
         execution_end(execution);
@@ -137,11 +146,19 @@ enum weir_outcome run_flows(struct weir_run *run)
                             .mode = run->options.mode,
                             .temp_dir = run->options.temp_dir,
                             .stopping = &attempt->stopping};
-    struct sessions *sessions = sessions_create_like(&model, true);
-    bool fine = sessions || attempt_stop(attempt, WEIR_FAILED, NULL, NULL);
+    struct units *units = units_create(&model, add_note, attempt);
+    enum weir_outcome recovered = units ? units_recover(units, run->options.recovery, &error) : WEIR_FAILED;
+    bool fine = recovered == WEIR_SUCCEEDED || attempt_stop(attempt, recovered, NULL, &error);
     size_t count = chosen->flow_count ? chosen->flow_count : run->plan->flow_count;
     for (size_t i = 0; i < count && fine; i++)
-        fine = run_flow(run, sessions, chosen->flow_count ? chosen->flows[i] : run->plan->flows[i].name);
-    sessions_free(sessions);
+        fine = run_flow(run, units, chosen->flow_count ? chosen->flows[i] : run->plan->flows[i].name);
+    const struct commit_record *records = units ? units_records(units, &count) : NULL;
+    pthread_mutex_lock(&run->lock);
+    run->commits = records ? WEIR_ARENA_NEW(&run->arena, struct commit_record, count) : NULL;
+    for (size_t i = 0; run->commits && i < count; i++)
+        run->commits[run->commit_count++] =
+            (struct commit_record){records[i].kind, weir_format(&run->arena, "%s", records[i].name), records[i].state};
+    pthread_mutex_unlock(&run->lock);
+    units_free(units);
     return fine ? WEIR_SUCCEEDED : attempt->stop_reason;
 }

@@ -28,11 +28,15 @@ struct weir_note {
     struct timespec time;
 };
 
+/* What to do with the commit of an earlier run that was cut short, where its databases cannot settle that. */
+enum weir_recovery { WEIR_RECOVER_IF_KNOWN, WEIR_RECOVER_FINISH, WEIR_RECOVER_UNDO };
+
 /* All zero is a normal run of the first job, or else of every flow. */
 struct weir_run_options {
     struct weir_check_options check;
     enum weir_run_mode mode;
     enum weir_scheduler scheduler;
+    enum weir_recovery recovery;
     uint64_t memory_budget;   /* 0: half of what the machine or cgroup has */
     unsigned threads;         /* 0: one for each usable core */
     const char *temp_dir;     /* NULL: $TMPDIR, else /var/tmp */
@@ -65,6 +69,9 @@ static inline bool weir_outcome_is_failure(enum weir_outcome outcome)
 const char *weir_outcome_name(enum weir_outcome outcome);
 
 struct weir_run;
+
+/* A caution if a commit of this project awaits recovery, or NULL. Writes nothing. */
+const char *weir_unfinished_commit(struct weir_host *host, const char *project_path);
 
 /* Copies the project and options, so both may change afterwards. NULL if it could not start. */
 struct weir_run *weir_run_start(const struct weir_project *project, const struct weir_run_options *options,

@@ -27,15 +27,27 @@ struct database_driver {
 
     /* ---- The flow's transaction */
     bool (*begin_writing)(struct database *database, struct weir_error *error);
-    /* The user's own SQL: any number of statements, whose markers are parameters. */
-    bool (*execute)(struct database *database, const struct sql_statement *sql, struct weir_error *error);
+    /* The user's own SQL: any number of statements, whose markers are parameters. `result` may be NULL. */
+    bool (*execute)(struct database *database, const struct sql_statement *sql, struct sql_result *result,
+                    struct weir_error *error);
+    bool queries_only_read; /* so one needs no begin_writing */
     /* weir's own SQL. `answer` may be NULL. */
     bool (*ask)(struct database *database, const char *sql, struct weir_arena *arena, struct database_answer *answer,
                 struct weir_error *error);
     /* For pushdown: runs a statement on the flow's snapshot. If it fails, the transaction goes on. */
     bool (*try_statement)(struct database *database, const char *sql, bool writes, bool flow_writes,
                           struct weir_error *error);
+    /* The hooks of connection_def. All but prepare and commit are optional. A task that has ended may have left a
+     * statement under way, and names that the next would use again. */
+    bool (*end_task)(struct database *database, bool succeeded, struct weir_error *error);
+    const char *const *(*savepoints)(const struct database *database); /* like standard_savepoints; NULL for those */
+    struct file *(*new_file)(const struct database *database);
     bool (*prepare)(struct database *database, struct weir_error *error);
+    bool (*mark_commit)(struct database *database, struct commit_mark *mark, struct weir_arena *arena,
+                        struct weir_error *error);
+    enum commit_state (*find_commit)(struct sessions *sessions, const char *name, const char *mark,
+                                     struct weir_error *error);
+    bool (*erase_trace)(const char *trace);
     bool (*commit)(struct database *database, struct weir_error *error);
     /* Undoes what was not committed, and leaves the state all zero. */
     void (*disconnect)(struct database *database);

@@ -64,6 +64,7 @@ struct database *database_create(const struct session *session, const char *addr
     if (!database || !state)
         return NULL;
     *database = (struct database){.driver = driver,
+                                  .owner = session,
                                   .session = session,
                                   .address = address,
                                   .state = state,
@@ -82,13 +83,14 @@ bool database_check_sql(const struct connection_def *def, const struct weir_plan
 bool database_session_open(struct session *session, struct weir_error *error)
 {
     struct database_session *state = session->state;
-    state->arena.memory = session->memory;
-    const char *address = session->def->driver->locate(session, &state->arena, error);
-    struct database *fresh = address ? database_create(session, address, &state->arena) : NULL;
+    const char *address = session->def->driver->locate(session, &session->arena, error);
+    struct database *fresh = address ? database_create(session, address, &session->arena) : NULL;
     if (!fresh)
         return false;
     state->database = find_shared(fresh);
     state->is_owner = state->database == fresh;
+    if (state->database->session->used_by)
+        state->database->session = session;
     return true;
 }
 
@@ -100,20 +102,25 @@ void database_end_reading(struct database *database)
     }
 }
 
-bool database_session_execute(struct session *session, const char *sql, struct weir_error *error)
+bool database_session_execute(struct session *session, const char *sql, struct sql_result *result,
+                              struct weir_error *error)
 {
     struct database *database = database_of(session);
     const struct database_driver *driver = database->driver;
     struct weir_arena arena = {.memory = session->memory};
     struct sql_statement statement;
     pthread_mutex_lock(&database->lock);
-    database->ran_sql = true;
+    bool writes =
+        !result || !driver->queries_only_read || !sql_check_query(driver->syntax, sql, &(struct weir_error){0});
+    database->ran_sql |= writes;
+    database->flow_started |= result != NULL; /* no flow will read after a task's SQL */
     database_end_reading(database);
     for (struct database *other = database->sibling; other != database; other = other->sibling)
         database_end_reading(other); /* it may be this one under another role, with readers that hold locks */
     bool done = sql_check_keeps_transaction(driver->syntax, sql, error) &&
                 database_mark_parameters(driver, session->settings.plan, sql, &arena, &statement, error) &&
-                driver->begin_writing(database, error) && driver->execute(database, &statement, error);
+                (!writes || driver->begin_writing(database, error)) &&
+                driver->execute(database, &statement, result, error);
     pthread_mutex_unlock(&database->lock);
     weir_arena_clear(&arena);
     return done;
@@ -128,7 +135,52 @@ bool database_session_prepare(struct session *session, struct weir_error *error)
 bool database_session_has_written(const struct session *session)
 {
     const struct database *database = owned_database(session);
-    return database && (database->ran_sql || database->writers);
+    return database && (database->ran_sql || database->has_written);
+}
+
+bool database_session_end_task(struct session *session, bool succeeded, struct weir_error *error)
+{
+    struct database *database = database_of(session);
+    database->ran_sql = true;
+    database->flow_started = database->has_failed = false;
+    return !database->driver->end_task || database->driver->end_task(database, succeeded, error);
+}
+
+const char *const standard_savepoints[SAVEPOINT_ACTIONS] = {"SAVEPOINT weir_rows", "ROLLBACK TO SAVEPOINT weir_rows",
+                                                            "RELEASE SAVEPOINT weir_rows"};
+
+bool database_session_savepoint(struct session *session, enum savepoint_action action, unsigned depth,
+                                struct weir_error *error)
+{
+    struct database *database = database_of(session);
+    const char *const *own = database->driver->savepoints ? database->driver->savepoints(database) : NULL;
+    const char *sql = (own ? own : standard_savepoints)[action];
+    return (!sql || database_run(database, weir_label_format("%s_%u", sql, depth).text, error)) &&
+           (action != SAVEPOINT_UNDO || database_session_savepoint(session, SAVEPOINT_RELEASE, depth, error));
+}
+
+struct file *database_session_new_file(const struct session *session)
+{
+    const struct database *database = owned_database(session);
+    return database && database->driver->new_file ? database->driver->new_file(database) : NULL;
+}
+
+bool database_session_mark_commit(struct session *session, struct commit_mark *mark, struct weir_error *error)
+{
+    struct database *database = database_of(session);
+    mark->text = "";
+    return !database->driver->mark_commit || database->driver->mark_commit(database, mark, &session->arena, error);
+}
+
+enum commit_state database_find_commit(const struct connection_def *def, struct sessions *sessions, const char *name,
+                                       const char *mark, struct weir_error *error)
+{
+    return def->driver->find_commit ? def->driver->find_commit(sessions, name, mark, error) : COMMIT_UNKNOWN;
+}
+
+bool database_erase_trace(const struct connection_def *def, const char *trace)
+{
+    return !def->driver->erase_trace || def->driver->erase_trace(trace);
 }
 
 bool database_session_commit(struct session *session, struct weir_error *error)
@@ -137,20 +189,19 @@ bool database_session_commit(struct session *session, struct weir_error *error)
     return database->driver->commit(database, error);
 }
 
-void database_session_end_flow(struct session *session)
-{
-    struct database *database = owned_database(session);
-    if (!database)
-        return;
-    database->driver->disconnect(database);
-    database->ran_sql = database->flow_started = database->has_failed = false;
-}
-
 void database_session_close(struct session *session)
 {
-    struct database_session *state = session->state;
-    database_session_end_flow(session);
-    weir_arena_clear(&state->arena);
+    struct database *database = database_of(session);
+    if (!owned_database(session)) {
+        if (database && database->session == session)
+            database->session = database->owner;
+        return;
+    }
+    database->driver->disconnect(database);
+    struct database *before = database;
+    while (before->sibling != database)
+        before = before->sibling;
+    before->sibling = database->sibling;
 }
 
 struct database *database_get(struct sessions *sessions, const char *connection, struct weir_error *error)
@@ -187,6 +238,7 @@ bool database_start_flow(struct database *database, struct weir_error *error)
     if (database->flow_started)
         return true;
     database->flow_started = true;
+    database->has_written |= database->writers != NULL;
     for (struct database_reader *reader = database->readers; reader; reader = reader->next)
         if (!reader_start_flow(reader, error))
             return database_fail_flow(database, error);

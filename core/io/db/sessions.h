@@ -11,7 +11,8 @@
 /* One database, however many connection names lead to it. */
 struct database {
     const struct database_driver *driver;
-    const struct session *session; /* the first that led here, which owns it */
+    const struct session *owner;   /* the first that led here */
+    const struct session *session; /* the first in the task under way, or else the owner */
     const char *address;           /* may hold a secret */
     void *state;                   /* driver->state_size zeroed bytes */
     struct database *sibling;      /* the next in a ring of the run's databases */
@@ -24,10 +25,12 @@ struct database {
     bool busy;          /* and it was a lock */
     bool waits_briefly; /* nothing is lost by giving up on a lock soon */
 
-    /* For one flow. */
+    bool has_written, ran_sql; /* after the second, only the transaction's own connection sees all */
+
+    /* For one task. */
     struct database_reader *readers;
     struct database_writer *writers;
-    bool ran_sql, flow_started;
+    bool flow_started;
     bool has_failed; /* the transaction is of no more use, because of this: */
     struct weir_error failure;
 };
@@ -35,17 +38,24 @@ struct database {
 struct database_session {
     struct database *database;
     bool is_owner;
-    struct weir_arena arena;
 };
 
 bool database_check_sql(const struct connection_def *def, const struct weir_plan *plan, const char *sql,
                         struct weir_arena *arena, struct weir_error *error);
 bool database_session_open(struct session *session, struct weir_error *error);
-bool database_session_execute(struct session *session, const char *sql, struct weir_error *error);
-bool database_session_prepare(struct session *session, struct weir_error *error);
+bool database_session_execute(struct session *session, const char *sql, struct sql_result *result,
+                              struct weir_error *error);
 bool database_session_has_written(const struct session *session);
+bool database_session_end_task(struct session *session, bool succeeded, struct weir_error *error);
+bool database_session_savepoint(struct session *session, enum savepoint_action action, unsigned depth,
+                                struct weir_error *error);
+struct file *database_session_new_file(const struct session *session);
+bool database_session_prepare(struct session *session, struct weir_error *error);
+bool database_session_mark_commit(struct session *session, struct commit_mark *mark, struct weir_error *error);
 bool database_session_commit(struct session *session, struct weir_error *error);
-void database_session_end_flow(struct session *session);
+enum commit_state database_find_commit(const struct connection_def *def, struct sessions *sessions, const char *name,
+                                       const char *mark, struct weir_error *error);
+bool database_erase_trace(const struct connection_def *def, const char *trace);
 void database_session_close(struct session *session);
 
 /* The part of a connection_def that every database shares. */
@@ -53,7 +63,12 @@ void database_session_close(struct session *session);
     .driver = &(its_driver), .state_size = sizeof(struct database_session), .check_sql = database_check_sql,           \
     .open = database_session_open, .execute = database_session_execute, .prepare = database_session_prepare,           \
     .has_written = database_session_has_written, .commit = database_session_commit,                                    \
-    .end_flow = database_session_end_flow, .close = database_session_close
+    .end_task = database_session_end_task, .savepoint = database_session_savepoint,                                    \
+    .new_file = database_session_new_file, .mark_commit = database_session_mark_commit,                                \
+    .find_commit = database_find_commit, .erase_trace = database_erase_trace, .close = database_session_close
+
+/* The SQL for each action, or NULL where it needs none. Each ends in the savepoint's name. */
+extern const char *const standard_savepoints[SAVEPOINT_ACTIONS];
 
 struct database *database_get(struct sessions *sessions, const char *connection, struct weir_error *error);
 bool database_is_stopping(const struct database *database);

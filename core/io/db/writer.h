@@ -28,8 +28,6 @@ struct database_writer {
     struct database_writer *next;
 };
 
-enum savepoint_action { SAVEPOINT_SET, SAVEPOINT_UNDO, SAVEPOINT_RELEASE, SAVEPOINT_ACTIONS };
-
 enum store_result {
     ROWS_STORED,
     ROWS_REFUSED, /* for what a row holds. None was stored, and unless on_error is fail the transaction goes on. */

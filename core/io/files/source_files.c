@@ -4,10 +4,8 @@
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define WILDCARDS "*?["
@@ -26,20 +24,6 @@ static const char *escape_folder(const char *path, size_t folder_length, struct 
     return weir_text_finish(&pattern, arena);
 }
 
-static bool add_path(struct source_files *files, const char *path, struct weir_arena *arena)
-{
-    if (!WEIR_ARENA_EXTEND(arena, files->paths, files->count))
-        return false;
-    return (files->paths[files->count++] = weir_arena_text(arena, path)) != NULL;
-}
-
-/* To pass over a folder that cannot be read would lose its files without a word. */
-static int stops_search(const char *folder, int cause)
-{
-    (void)folder;
-    return cause != ENOENT && cause != ENOTDIR;
-}
-
 /* What Office and file managers leave beside a file, unless the pattern asks for just that. */
 static bool is_leftover(const char *match, const char *pattern)
 {
@@ -54,25 +38,17 @@ static bool add_matches(struct source_files *files, const char *path, struct wei
                         struct weir_error *error)
 {
     const char *pattern = escape_folder(path, files->folder_length, arena);
-    if (!pattern)
+    size_t count;
+    if (!pattern || !path_glob(pattern, arena, &files->paths, &count, error))
         return false;
-    glob_t found = {0};
-    int outcome = glob(pattern, GLOB_NOSORT, stops_search, &found);
-    bool fine = outcome == 0 || outcome == GLOB_NOMATCH;
-    if (outcome == GLOB_ABORTED)
-        weir_fail(error, "cannot read a folder that %s looks in", path);
-    for (size_t index = 0; fine && index < found.gl_pathc; index++) {
+    WEIR_EACH (match, files->paths, count) {
         struct stat status = {0};
-        if (is_leftover(found.gl_pathv[index], path) ||
-            (stat(found.gl_pathv[index], &status) == 0 && !S_ISREG(status.st_mode)))
+        if (is_leftover(*match, path) || (path_status(*match, &status) && !S_ISREG(status.st_mode)))
             continue;
         files->bytes += (uint64_t)status.st_size;
-        fine = add_path(files, found.gl_pathv[index], arena);
+        files->paths[files->count++] = *match;
     }
-    globfree(&found);
-    if (fine && files->count > 0)
-        qsort(files->paths, files->count, sizeof *files->paths, weir_compare_strings);
-    return fine;
+    return true;
 }
 
 bool source_files_find(struct source_files *files, const char *path, size_t folder_length, struct weir_arena *arena,
@@ -84,9 +60,10 @@ bool source_files_find(struct source_files *files, const char *path, size_t fold
     if (files->count > 0)
         return true;
     struct stat status = {0};
-    files->is_missing = !files->is_pipe && stat(path, &status) != 0 && errno == ENOENT;
+    files->is_missing = !files->is_pipe && !path_status(path, &status) && errno == ENOENT;
     files->bytes = (uint64_t)status.st_size;
-    return add_path(files, path, arena);
+    files->count = 1;
+    return (files->paths = WEIR_ARENA_NEW(arena, const char *, 1)) && (files->paths[0] = weir_arena_text(arena, path));
 }
 
 /* Whether the pattern would match a file that is not there yet. */

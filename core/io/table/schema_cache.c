@@ -1,12 +1,12 @@
 #include "io/table/schema_cache.h"
 
+#include "base/file.h"
 #include "base/name_table.h"
 #include "io/table/table_settings.h"
 #include "plan/component.h"
 #include "project/writer.h"
 
 #include <pthread.h>
-#include <sys/stat.h>
 
 /* Past this, it starts afresh. */
 #define MAX_CACHE_BYTES (32 * MEGABYTE)
@@ -50,7 +50,7 @@ bool schema_cache_key(struct weir_text *key, const struct check *check, const ch
     struct stat file;
     struct timespec now;
     struct writer writer = default_writer(key);
-    if (stat(path, &file) != 0 || clock_gettime(CLOCK_REALTIME, &now) != 0 ||
+    if (!path_status(path, &file) || clock_gettime(CLOCK_REALTIME, &now) != 0 ||
         difftime(now.tv_sec, file.st_ctim.tv_sec) + (double)(now.tv_nsec - file.st_ctim.tv_nsec) / 1e9 <
             MIN_AGE_SECONDS)
         return false;

@@ -3,7 +3,6 @@
 #include "io/xlsx/replaced_sheets.h"
 
 #include <limits.h>
-#include <sys/stat.h>
 
 #define COPY_BYTES (256 * KILOBYTE)
 
@@ -41,7 +40,7 @@ static int folder_length(const struct workbook *workbook)
 static bool open_old(struct workbook *workbook, struct flow_operator *op, const char *path, struct weir_error *error)
 {
     struct stat status;
-    if (path_is_stream(path) || stat(path, &status) != 0 || status.st_size == 0) {
+    if (path_is_stream(path) || !path_status(path, &status) || status.st_size == 0) {
         *workbook = (struct workbook){.arena.memory = op->memory, .main_part = BLANK_MAIN_PART};
         return archive_open_empty(&workbook->archive, path, error);
     }

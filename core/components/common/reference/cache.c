@@ -63,6 +63,7 @@ bool cache_layout_copy(struct weir_arena *arena, struct cache_layout *copy, cons
 bool cache_start_filling(struct cache *cache, const struct cache_layout *layout, struct spill_target target)
 {
     forget_rows(cache);
+    cache->is_fresh = true;
     cache->filled = spill_file_start(target);
     cache->has_rows = cache_layout_copy(&cache->arena, &cache->header.layout, layout);
     return cache->has_rows;

@@ -15,6 +15,7 @@ struct cache {
     const char *path; /* NULL if it is not kept */
     struct weir_arena arena;
 
+    bool is_fresh;              /* the task under way has filled it */
     bool has_rows;              /* it is filled, being filled, or its file is open */
     struct cache_header header; /* in the arena */
     struct file *file;          /* holds the blocks: the cache's file, or that of `filled` */

@@ -159,6 +159,7 @@ struct odbc_statement {
     SQLHSTMT handle;
     struct weir_arena arena; /* for what is bound to it */
     SQLUSMALLINT bound;      /* how many markers */
+    bool got_null;           /* the last statement_get_text */
 };
 
 /* On the main connection, if `connection` is NULL. Close it even after a failure; all zero is a closed one. */
@@ -176,6 +177,7 @@ bool statement_drain(struct odbc_statement *statement, struct weir_error *error)
 /* Moves past any results that have no columns, as those of a script's other statements. */
 bool statement_find_rows(struct odbc_statement *statement, bool *found, struct weir_error *error);
 /* Moves to the next row, or the next array of them. */
+bool statement_next_result(struct odbc_statement *statement, bool *found, struct weir_error *error);
 bool statement_fetch(struct odbc_statement *statement, bool *found, struct weir_error *error);
 /* Adds a cell for a column of the row, which is counted from 1. It fails for one that the budget cannot bear. */
 bool statement_get(struct odbc_statement *statement, size_t column, SQLSMALLINT c_type, struct weir_memory *memory,
@@ -283,7 +285,7 @@ struct odbc_inserter {
     bool one_by_one;
     bool counts_rows;                     /* the driver's count of inserted rows tells if a trigger skipped one */
     uint32_t unchecked_rows;              /* since the transaction was last seen to stand */
-    const char *settings_sql, *reset_sql; /* see odbc_use_settings; or NULL */
+    const char *settings_sql, *reset_sql; /* see odbc_use_settings; or NULL. The second outlives the writer. */
 };
 
 bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error);

@@ -114,32 +114,36 @@ bool statement_run_prepared(struct odbc_statement *statement, struct weir_error 
     return statement_check(statement, status, error);
 }
 
+bool statement_next_result(struct odbc_statement *statement, bool *found, struct weir_error *error)
+{
+    odbc_watch(statement->database, statement->handle);
+    SQLRETURN status = statement->api->SQLMoreResults(statement->handle);
+    odbc_watch(statement->database, NULL);
+    *found = SQL_SUCCEEDED(status);
+    return statement_check(statement, status, error);
+}
+
 bool statement_drain(struct odbc_statement *statement, struct weir_error *error)
 {
-    SQLRETURN status;
-    odbc_watch(statement->database, statement->handle);
-    do
-        status = statement->api->SQLMoreResults(statement->handle);
-    while (SQL_SUCCEEDED(status));
-    odbc_watch(statement->database, NULL);
-    return statement_check(statement, status, error);
+    for (bool found = true; found;)
+        if (!statement_next_result(statement, &found, error))
+            return false;
+    return true;
 }
 
 bool statement_find_rows(struct odbc_statement *statement, bool *found, struct weir_error *error)
 {
-    SQLSMALLINT count = 0;
-    bool done = true;
-    odbc_watch(statement->database, statement->handle);
-    for (SQLRETURN status = SQL_SUCCESS; done && status != SQL_NO_DATA;) {
+    for (*found = true; *found;) {
+        SQLSMALLINT count = 0;
+        odbc_watch(statement->database, statement->handle);
         statement->api->SQLNumResultCols(statement->handle, &count);
+        odbc_watch(statement->database, NULL);
         if (count)
-            break;
-        status = statement->api->SQLMoreResults(statement->handle);
-        done = statement_check(statement, status, error);
+            return true;
+        if (!statement_next_result(statement, found, error))
+            return false;
     }
-    odbc_watch(statement->database, NULL);
-    *found = count > 0;
-    return done;
+    return true;
 }
 
 bool statement_fetch(struct odbc_statement *statement, bool *found, struct weir_error *error)
@@ -197,8 +201,9 @@ bool statement_get_text(struct odbc_statement *statement, size_t column, struct 
     if (statement_get(statement, column, link->text_type, statement->arena.memory, &chunk, error) &&
         (bytes = WEIR_ARENA_NEW(&statement->arena, char, 2 * chunk.size))) {
         struct cell cell = cell_read(&(const char *){chunk.bytes});
-        *text = cell.tag == TAG_NULL ? (struct span){bytes, 0}
-                                     : odbc_text_to_utf8(link->to_utf8, bytes, link->text_type, cell.span);
+        statement->got_null = cell.tag == TAG_NULL;
+        *text = statement->got_null ? (struct span){bytes, 0}
+                                    : odbc_text_to_utf8(link->to_utf8, bytes, link->text_type, cell.span);
     }
     database_chunk_free(&chunk);
     return bytes != NULL;

@@ -136,7 +136,8 @@ bool odbc_prepare(struct database *database, struct weir_error *error)
     if (odbc_product(database)->prepare && !odbc_product(database)->prepare(database, error))
         return false;
     if (link->xa_name)
-        return database_run(database, weir_arena_format(&link->arena, "XA END %s", link->xa_name), error);
+        return database->session->mode != WEIR_COMMIT ||
+               database_run(database, weir_arena_format(&link->arena, "XA END %s", link->xa_name), error);
     return odbc_check_transaction(database, error);
 }
 

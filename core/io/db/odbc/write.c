@@ -187,9 +187,7 @@ static bool try_rows(struct database_writer *writer, const char *rows, uint32_t 
 
 static bool savepoint(struct database *database, enum savepoint_action action, struct weir_error *error)
 {
-    static const char *const standard[] = {"SAVEPOINT weir_rows", "ROLLBACK TO SAVEPOINT weir_rows",
-                                           "RELEASE SAVEPOINT weir_rows"};
-    const char *const *own = odbc_product(database)->savepoints, *sql = (own ? own : standard)[action];
+    const char *const *own = odbc_product(database)->savepoints, *sql = (own ? own : standard_savepoints)[action];
     return !sql || database_run(database, sql, error);
 }
 

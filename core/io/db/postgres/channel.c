@@ -71,6 +71,33 @@ static bool begins_copy(ExecStatusType status)
     return status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH;
 }
 
+static const char *written_form(const struct libpq *pq, const PGresult *row, int field)
+{
+    const char *text = pq->PQgetvalue(row, 0, field);
+    if (pq->PQgetisnull(row, 0, field))
+        return NULL;
+    if (pq->PQftype(row, field) == PG_BOOL)
+        return *text == 't' ? "true" : "false";
+    return pq->PQftype(row, field) == PG_BYTEA ? text + strlen("\\x") : text;
+}
+
+/* Rows come one at a time, and then one result ends them. A procedure's row may come in that. */
+static bool take_row(struct postgres_channel *channel, const PGresult *row)
+{
+    const struct libpq *pq = channel->pq;
+    ExecStatusType status = pq->PQresultStatus(row);
+    if (!channel->result || (status != PGRES_SINGLE_TUPLE && status != PGRES_TUPLES_OK))
+        return true;
+    if (!channel->is_within_rows)
+        sql_result_start(channel->result);
+    channel->is_within_rows = status == PGRES_SINGLE_TUPLE;
+    bool taken = true, is_first = !channel->result->rows && pq->PQntuples(row);
+    for (int field = 0; taken && is_first && field < pq->PQnfields(row); field++)
+        taken = sql_result_add(channel->result, pq->PQfname(row, field), written_form(pq, row, field));
+    channel->result->rows += (uint64_t)pq->PQntuples(row);
+    return taken;
+}
+
 PGresult *channel_finish(struct postgres_channel *channel, int sent, struct weir_error *error)
 {
     const struct libpq *pq = channel->pq;
@@ -92,6 +119,7 @@ PGresult *channel_finish(struct postgres_channel *channel, int sent, struct weir
             fail_with_result(channel, result, error);
             failed = true;
         }
+        failed |= !take_row(channel, result);
         if (*pq->PQcmdTuples(result))
             channel->changed = strtoull(pq->PQcmdTuples(result), NULL, 10);
         listening = !begins_copy(pq->PQresultStatus(result));

@@ -179,19 +179,24 @@ bool channel_check_wait(const struct postgres_channel *channel, struct weir_erro
     return !is_stuck;
 }
 
-void channel_close(struct postgres_channel *channel)
+void channel_cancel(struct postgres_channel *channel)
 {
     const struct libpq *pq = channel->pq;
+    if (pq->PQtransactionStatus(channel->connection) != PQTRANS_ACTIVE)
+        return;
+    char ignored[256];
+    PGcancel *cancel = pq->PQgetCancel(channel->connection);
+    if (cancel)
+        pq->PQcancel(cancel, ignored, sizeof ignored);
+    pq->PQfreeCancel(cancel);
+}
+
+/* A busy server would not notice the closing until its statement ended, and would hold its locks until then. */
+void channel_close(struct postgres_channel *channel)
+{
     if (!channel->connection)
         return;
-    /* A busy server would not notice the closing until its statement ended, and would hold its locks until then. */
-    if (pq->PQtransactionStatus(channel->connection) == PQTRANS_ACTIVE) {
-        char ignored[256];
-        PGcancel *cancel = pq->PQgetCancel(channel->connection);
-        if (cancel)
-            pq->PQcancel(cancel, ignored, sizeof ignored);
-        pq->PQfreeCancel(cancel);
-    }
-    pq->PQfinish(channel->connection);
+    channel_cancel(channel);
+    channel->pq->PQfinish(channel->connection);
     channel->connection = NULL;
 }

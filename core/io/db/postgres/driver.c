@@ -26,7 +26,8 @@ static bool begin_writing(struct database *database, struct weir_error *error)
     return link->writing;
 }
 
-static bool execute(struct database *database, const struct sql_statement *sql, struct weir_error *error)
+static bool execute(struct database *database, const struct sql_statement *sql, struct sql_result *result,
+                    struct weir_error *error)
 {
     struct postgres_link *link = postgres_link_of(database);
     struct weir_arena arena = {.memory = database->session->memory};
@@ -35,7 +36,10 @@ static bool execute(struct database *database, const struct sql_statement *sql, 
     if (done) {
         int sent = link->pq.PQsendQuery(link->main.connection, text);
         link->pq.PQsetSingleRowMode(link->main.connection); /* any rows are dropped as they come */
+        link->main.result = result;
+        link->main.is_within_rows = false;
         done = channel_complete(&link->main, sent, error);
+        link->main.result = NULL;
     }
     weir_arena_clear(&arena);
     if (!done)
@@ -65,16 +69,46 @@ static bool try_statement(struct database *database, const char *sql, bool write
     return done;
 }
 
-static bool prepare(struct database *database, struct weir_error *error)
+/* Reads past what is left of a statement that was given up. */
+static void abandon_statement(struct postgres_channel *channel)
+{
+    const struct libpq *pq = channel->pq;
+    struct weir_error ignored;
+    channel_cancel(channel);
+    while (pq->PQtransactionStatus(channel->connection) == PQTRANS_ACTIVE) {
+        PGresult *result = channel_finish(channel, 1, &ignored);
+        ExecStatusType status = pq->PQresultStatus(result);
+        pq->PQclear(result);
+        if (status == PGRES_COPY_IN)
+            pq->PQputCopyEnd(channel->connection, "undone");
+        char *row;
+        while (status == PGRES_COPY_OUT && pq->PQgetCopyData(channel->connection, &row, 0) > 0)
+            pq->PQfreemem(row);
+    }
+}
+
+/* The next task may take numbers from the sequences, so they cannot wait for the commit. */
+static bool end_task(struct database *database, bool succeeded, struct weir_error *error)
 {
     struct postgres_link *link = postgres_link_of(database);
-    if (!link->writing)
-        return true;
-    link->before_commit.memory = database->session->memory;
-    bool done = database_run(database, IN_DATABASES_ZONE "SET CONSTRAINTS ALL IMMEDIATE", error);
-    for (struct database_writer *writer = database->writers; done && writer; writer = writer->next)
-        done = postgres_plan_sequences(writer, &link->before_commit, error);
+    if (link->main.connection)
+        abandon_statement(&link->main);
+    bool moves_sequences = link->before_commit.length && database->session->mode == WEIR_COMMIT;
+    bool done = !succeeded || ((!moves_sequences || database_run(database, link->before_commit.bytes, error)) &&
+                               (!link->after_task.length || database_run(database, link->after_task.bytes, error)));
+    weir_text_free(&link->before_commit);
+    weir_text_free(&link->after_task);
     return done;
+}
+
+/* In a dry run the transaction goes on, with its constraints as they were. */
+static bool prepare(struct database *database, struct weir_error *error)
+{
+    static const char check[] = IN_DATABASES_ZONE "SET CONSTRAINTS ALL IMMEDIATE";
+    static const char try[] = "SAVEPOINT weir_check; " IN_DATABASES_ZONE
+                              "SET CONSTRAINTS ALL IMMEDIATE; ROLLBACK TO weir_check; RELEASE weir_check";
+    return !postgres_link_of(database)->writing ||
+           database_run(database, database->session->mode == WEIR_COMMIT ? check : try, error);
 }
 
 static bool commit(struct database *database, struct weir_error *error)
@@ -97,6 +131,7 @@ static void disconnect(struct database *database)
     struct postgres_link *link = postgres_link_of(database);
     channel_close(&link->main);
     weir_text_free(&link->before_commit);
+    weir_text_free(&link->after_task);
     *link = (struct postgres_link){0};
 }
 
@@ -119,7 +154,10 @@ const struct database_driver postgres_driver = {
     .execute = execute,
     .ask = postgres_ask,
     .try_statement = try_statement,
+    .end_task = end_task,
     .prepare = prepare,
+    .mark_commit = postgres_mark_commit,
+    .find_commit = postgres_find_commit,
     .commit = commit,
     .disconnect = disconnect,
 

@@ -16,7 +16,8 @@
     F(PQgetCancel) F(PQgetCopyData) F(PQgetResult) F(PQgetvalue) F(PQisBusy) F(PQnfields) F(PQntuples)                 \
     F(PQparameterStatus) F(PQputCopyData) F(PQputCopyEnd) F(PQresultErrorField) F(PQresultStatus)                      \
     F(PQsendDescribePrepared) F(PQsendPrepare) F(PQsendQuery) F(PQsetNoticeProcessor) F(PQsetnonblocking) F(PQsocket)  \
-    F(PQstatus) F(PQtransactionStatus) F(PQbackendPID) F(PQcmdTuples) F(PQfsize) F(PQsetSingleRowMode)
+    F(PQstatus) F(PQtransactionStatus) F(PQbackendPID) F(PQcmdTuples) F(PQfsize) F(PQsetSingleRowMode)   \
+    F(PQgetisnull)
 /* clang-format on */
 
 #define LIBPQ_POINTER(name) __typeof__(name) *(name);
@@ -58,20 +59,23 @@ struct postgres_channel {
     struct database *database;
     const struct libpq *pq;
     PGconn *connection;
-    bool rows_at_fault; /* the last error was about data, */
-    uint64_t line;      /* and about this line of a COPY, unless it is 0 */
-    uint64_t changed;   /* how many rows the last statement stored */
-    bool is_monitor;    /* it only asks what another is waiting for */
+    bool rows_at_fault;        /* the last error was about data, */
+    uint64_t line;             /* and about this line of a COPY, unless it is 0 */
+    uint64_t changed;          /* how many rows the last statement stored */
+    struct sql_result *result; /* if set, it is given the rows */
+    bool is_within_rows;
+    bool is_monitor; /* it only asks what another is waiting for */
 };
 
 struct postgres_link {
     struct libpq pq;
     struct postgres_channel main;
     bool writing;
-    struct database_writer *streaming; /* whose COPY is open on the main connection */
-    char snapshot[64];                 /* that the first reader exported */
-    struct weir_label zone;            /* the database's own, or "" if that is UTC */
-    struct weir_text before_commit;
+    struct database_writer *streaming;          /* whose COPY is open on the main connection */
+    char snapshot[64];                          /* that the first reader exported */
+    struct weir_label zone;                     /* the database's own, or "" if that is UTC */
+    struct weir_text before_commit, after_task; /* SQL that no rollback undoes, and SQL that tidies up */
+    unsigned writer_count;
 };
 
 static inline struct postgres_link *postgres_link_of(const struct database *database)
@@ -85,6 +89,8 @@ const char *postgres_locate(const struct session *session, struct weir_arena *ar
 bool channel_open(struct postgres_channel *channel, struct database *database, struct weir_error *error);
 /* Fails if the channel's statement waits for a lock that this run holds, and so would wait for ever. */
 bool channel_check_wait(const struct postgres_channel *channel, struct weir_error *error);
+/* Ends the statement under way, if there is one. */
+void channel_cancel(struct postgres_channel *channel);
 /* The server rolls back what was not committed. */
 void channel_close(struct postgres_channel *channel);
 
@@ -111,6 +117,13 @@ bool channel_end_rows(struct postgres_channel *channel, struct weir_error *error
 struct postgres_channel *postgres_main(struct database *database, struct weir_error *error);
 bool postgres_ask(struct database *database, const char *sql, struct weir_arena *arena, struct database_answer *answer,
                   struct weir_error *error);
+
+/* ---- marks.c */
+
+bool postgres_mark_commit(struct database *database, struct commit_mark *mark, struct weir_arena *arena,
+                          struct weir_error *error);
+enum commit_state postgres_find_commit(struct sessions *sessions, const char *name, const char *mark,
+                                       struct weir_error *error);
 
 /* ---- literals.c: COPY takes no parameters, so values go in as literals, written here and nowhere else */
 

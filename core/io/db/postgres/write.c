@@ -58,7 +58,7 @@ static bool choose_route(struct database_writer *writer, struct weir_error *erro
 bool postgres_open_inserter(struct database_writer *writer, struct weir_error *error)
 {
     struct postgres_inserter *inserter = writer->inserter;
-    inserter->name = weir_arena_format(&writer->arena, "weir_%zu", writer->op->component->index);
+    inserter->name = weir_arena_format(&writer->arena, "weir_%u", postgres_link_of(writer->database)->writer_count++);
     if (!inserter->name)
         return false;
     if (!writer->write->table)
@@ -239,9 +239,14 @@ bool postgres_finish_inserter(struct database_writer *writer, struct weir_error 
     if (!postgres_end_stream(writer->database, error))
         return false;
     uint64_t rows = inserter->rows_sent;
-    return !inserter->is_staged || !inserter->is_streamed ||
-           (postgres_empty_stage(writer, &rows, error) && check_stored(writer, rows, error)) ||
-           weir_fail_within(error, "loading %s", writer->write->table);
+    if (inserter->is_staged && inserter->is_streamed &&
+        !(postgres_empty_stage(writer, &rows, error) && check_stored(writer, rows, error)))
+        return weir_fail_within(error, "loading %s", writer->write->table);
+    struct postgres_link *link = postgres_link_of(writer->database);
+    link->before_commit.memory = link->after_task.memory = writer->database->session->memory;
+    if (inserter->is_staged || !inserter->copy)
+        weir_text_format(&link->after_task, "%s %s; ", inserter->copy ? "DROP TABLE" : "DEALLOCATE", inserter->name);
+    return !link->after_task.failed && postgres_plan_sequences(writer, &link->before_commit, error);
 }
 
 void postgres_close_inserter(struct database_writer *writer)

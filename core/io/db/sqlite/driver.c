@@ -16,6 +16,11 @@ static bool try_statement(struct database *database, const char *sql, bool write
     return has_begun && database_run(database, sql, error);
 }
 
+static struct file *new_file(const struct database *database)
+{
+    return sqlite_link_of(database)->new_file;
+}
+
 const struct database_driver sqlite_driver = {
     .syntax = &sqlite_syntax,
     .dialect = &sqlite_dialect,
@@ -29,9 +34,15 @@ const struct database_driver sqlite_driver = {
 
     .begin_writing = sqlite_begin_writing,
     .execute = sqlite_execute,
+    .queries_only_read = true,
     .ask = sqlite_ask,
     .try_statement = try_statement,
+    .end_task = sqlite_end_task,
+    .new_file = new_file,
     .prepare = sqlite_prepare,
+    .mark_commit = sqlite_mark_commit,
+    .find_commit = sqlite_find_commit,
+    .erase_trace = sqlite_erase_trace,
     .commit = sqlite_commit,
     .disconnect = sqlite_disconnect,
 

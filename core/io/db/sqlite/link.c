@@ -1,5 +1,5 @@
 /* Statements, and the flow's transaction. */
-#include "base/file.h"
+#include "base/file_changes.h"
 #include "io/db/sqlite/sqlite.h"
 
 bool sqlite_fail_locked(struct database *database, struct weir_error *error)
@@ -102,21 +102,52 @@ bool sqlite_ask(struct database *database, const char *sql, struct weir_arena *a
     return sqlite_ask_about(database, sql, NULL, arena, answer, error);
 }
 
+static bool add_cells(sqlite3_stmt *compiled, struct sql_result *result)
+{
+    struct weir_text text = {.memory = result->arena.memory};
+    bool added = true;
+    for (int i = 0; added && i < sqlite3_column_count(compiled); i++) {
+        struct cell cell = sqlite_cell_of(sqlite3_column_value(compiled, i));
+        weir_text_truncate(&text, 0);
+        cell_append(&text, cell);
+        added = !text.failed && sql_result_add(result, sqlite3_column_name(compiled, i),
+                                               cell.tag == TAG_NULL ? NULL : weir_text_string(&text));
+    }
+    weir_text_free(&text);
+    return added;
+}
+
+/* Likewise. */
+static bool run_for_result(struct database *database, sqlite3_stmt *compiled, struct sql_result *result,
+                           struct weir_error *error)
+{
+    if (!result || !sqlite3_column_count(compiled))
+        return run_to_end(database, compiled, NULL, NULL, error);
+    sql_result_start(result);
+    int status;
+    while ((status = sqlite3_step(compiled)) == SQLITE_ROW && (result->rows++ || add_cells(compiled, result)))
+        continue;
+    bool done = status == SQLITE_DONE || (status != SQLITE_ROW && sqlite_fail(database, error));
+    sqlite3_finalize(compiled);
+    return done;
+}
+
 /* Nothing else runs during an SQL step, so it may have the whole budget. */
-static bool run_within_budget(struct database *database, sqlite3_stmt *compiled, struct weir_error *error)
+static bool run_within_budget(struct database *database, sqlite3_stmt *compiled, struct sql_result *result,
+                              struct weir_error *error)
 {
     struct weir_memory *memory = database->session->memory;
     size_t room = MIN(memory_reservable(memory), SIZE_MAX / 8);
     struct sqlite_meter meter = {.room = (int64_t)room, .max_row_bytes = room};
     sqlite_use_meter(&meter);
-    bool done = run_to_end(database, compiled, NULL, NULL, error);
+    bool done = run_for_result(database, compiled, result, error);
     sqlite_use_meter(NULL);
     return done || (meter.refused && fail_lacking_memory(memory, meter.refused, "the statement", error));
 }
 
 /* `compiled` is the statement that begins at `start` in the SQL that has these markers. Frees it. */
 static bool run_marked(struct database *database, sqlite3_stmt *compiled, size_t start, struct sql_marker *markers,
-                       size_t count, struct weir_error *error)
+                       size_t count, struct sql_result *result, struct weir_error *error)
 {
     struct sql_statement alone = {.text = sqlite3_sql(compiled), .markers = markers, .marker_count = count};
     for (size_t i = 0; i < count; i++)
@@ -128,12 +159,13 @@ static bool run_marked(struct database *database, sqlite3_stmt *compiled, size_t
         fits = sqlite_compile_users(database, &alone.text, &compiled, error);
     }
     if (fits && sqlite_bind_parameters(database, compiled, 0, markers, count, error))
-        return run_within_budget(database, compiled, error);
+        return run_within_budget(database, compiled, result, error);
     sqlite3_finalize(compiled);
     return false;
 }
 
-bool sqlite_execute(struct database *database, const struct sql_statement *sql, struct weir_error *error)
+bool sqlite_execute(struct database *database, const struct sql_statement *sql, struct sql_result *result,
+                    struct weir_error *error)
 {
     size_t bound = 0;
     for (const char *rest = sql->text; *rest;) {
@@ -143,7 +175,8 @@ bool sqlite_execute(struct database *database, const struct sql_statement *sql, 
             return false;
         while (bound + count < sql->marker_count && sql->text + sql->markers[bound + count].offset < rest)
             count++;
-        if (compiled && !run_marked(database, compiled, start, count ? &sql->markers[bound] : NULL, count, error))
+        if (compiled &&
+            !run_marked(database, compiled, start, count ? &sql->markers[bound] : NULL, count, result, error))
             return false;
         bound += count;
     }
@@ -185,23 +218,67 @@ static bool fail_foreign_key(struct database *database, struct weir_error *error
                      answer.count ? answer.cells[0] : "");
 }
 
+static bool has_broken_keys(const struct sqlite_link *link)
+{
+    int unresolved = 0, ignored = 0;
+    sqlite3_db_status(link->handle, SQLITE_DBSTATUS_DEFERRED_FKS, &unresolved, &ignored, 0);
+    return unresolved;
+}
+
+static bool check_open(const struct sqlite_link *link, struct weir_error *error)
+{
+    return !sqlite3_get_autocommit(link->handle) ||
+           weir_fail(error, "SQLite has rolled the work back, after an error or at a trigger's request");
+}
+
+/* To stop deferring keys would forget those that are broken. */
+bool sqlite_end_task(struct database *database, bool succeeded, struct weir_error *error)
+{
+    struct sqlite_link *link = sqlite_link_of(database);
+    struct stat status;
+    weir_arena_clear(&link->arena);
+    link->written = (struct database_answer){0};
+    link->files.failure = (struct weir_error){0};
+    link->undoes_rows = link->lock_expired = false;
+    return !succeeded || !link->writing ||
+           (check_open(link, error) &&
+            (!path_status(database->address, &status) || changes_pin(changes_in_use(), &status)) &&
+            (has_broken_keys(link) || database_run(database, "PRAGMA defer_foreign_keys = OFF", error)));
+}
+
+/* Nobody else can reach a database that the unit has made or copied, so it commits as a file. */
+static bool commit_unseen(struct database *database, struct weir_error *error)
+{
+    struct sqlite_link *link = sqlite_link_of(database);
+    if (!sqlite_commit(database, error))
+        return false;
+    database->has_written = database->ran_sql = false;
+    if (link->new_file)
+        return file_target(link->new_file) || file_sync(link->new_file, error);
+    sqlite_disconnect(database);
+    return true;
+}
+
 /* Writing out the cache takes the last lock and the last disk space, so that little is left for the commit to fail. */
 bool sqlite_prepare(struct database *database, struct weir_error *error)
 {
     struct sqlite_link *link = sqlite_link_of(database);
     if (!link->writing)
         return true;
-    if (sqlite3_get_autocommit(link->handle))
-        return weir_fail(error, "SQLite has rolled the flow's work back, after an error or at a trigger's request");
-    int unresolved = 0, ignored = 0;
-    sqlite3_db_status(link->handle, SQLITE_DBSTATUS_DEFERRED_FKS, &unresolved, &ignored, 0);
-    if (unresolved)
-        return fail_foreign_key(database, error);
+    if (!check_open(link, error) || (has_broken_keys(link) && !fail_foreign_key(database, error)))
+        return false;
+    char room[PATH_MAX];
+    const char *path = sqlite3_db_filename(link->handle, "main");
+    bool is_unseen = link->new_file || path_is_staged(path);
+    if (!is_unseen && strcmp(path_in_view(path, room), path) != 0)
+        return weir_fail(error, "%s cannot be both written and moved, replaced or deleted in one transaction",
+                         database->address);
     int status = link->lock_expired ? SQLITE_BUSY : sqlite3_db_cacheflush(link->handle);
     if (status == SQLITE_BUSY)
         return sqlite_fail_locked(database, error);
-    return status == SQLITE_OK ? !link->new_file || file_prepare(link->new_file, error)
-                               : weir_fail(error, "%s: %s", database->address, sqlite3_errstr(status));
+    if (status != SQLITE_OK)
+        return weir_fail(error, "%s: %s", database->address, sqlite3_errstr(status));
+    return !is_unseen || database->session->mode != WEIR_COMMIT || commit_unseen(database, error);
 }
 
 bool sqlite_commit(struct database *database, struct weir_error *error)
@@ -214,7 +291,9 @@ bool sqlite_commit(struct database *database, struct weir_error *error)
     if (!database_run(database, "COMMIT", error))
         return false;
     link->writing = false;
-    return !link->new_file || (file_prepare(link->new_file, error) && file_commit_new(link->new_file, error));
+    error->is_in_doubt = link->is_marked &&
+                         !sqlite_sync_folder(database->session->host, sqlite3_db_filename(link->handle, "main"), error);
+    return !error->is_in_doubt;
 }
 
 void sqlite_disconnect(struct database *database)

@@ -1,9 +1,10 @@
 /* Opening the file, and the guards that a handle carries.
  *
  * The file is touched only through SQLite: closing any other descriptor of it would drop this process's locks. */
+#include "base/file_changes.h"
 #include "io/db/sqlite/sqlite.h"
-#include "weir/files.h"
 
+#include <errno.h>
 #include <strings.h>
 
 enum { POLL_MILLISECONDS = 10, BRIEF_WAIT_MILLISECONDS = 200, STEPS_BETWEEN_CANCEL_CHECKS = 100000 };
@@ -60,8 +61,10 @@ static int open_handle(struct database *database, int flags, const char *options
 {
     struct sqlite_link *link = sqlite_link_of(database);
     struct weir_text uri = {.memory = database->session->memory};
-    weir_text_add(&uri, database->address[0] == '/' ? "file://" : "file:./");
-    for (const char *at = database->address; *at; at++) {
+    char room[PATH_MAX];
+    const char *path = link->new_file ? database->address : path_in_view(database->address, room);
+    weir_text_add(&uri, path[0] == '/' ? "file://" : "file:./");
+    for (const char *at = path; *at; at++) {
         if (strchr("%?#", *at))
             weir_text_format(&uri, "%%%02x", (unsigned)*at);
         else
@@ -145,11 +148,26 @@ static bool fail_to_open(struct database *database, struct weir_error *error)
     return false;
 }
 
+/* An earlier task of the unit may have moved the file. */
+static bool check_in_view(struct database *database, struct weir_error *error)
+{
+    char room[PATH_MAX];
+    const char *path = path_in_view(database->address, room);
+    struct stat status;
+    if (path_is_staged(path) && stat(path, &status) == 0 && changes_have_pinned(changes_in_use(), &status))
+        return weir_fail(error, "%s was written under another name, and cannot be opened until that is committed",
+                         database->address);
+    database->unreachable |= !*path;
+    return *path || weir_fail(error, "%s: %s", database->address, strerror(ENOENT));
+}
+
 bool sqlite_connect(struct database *database, struct weir_error *error)
 {
     struct sqlite_link *link = sqlite_link_of(database);
     if (link->handle)
         return true;
+    if (changes_count(changes_in_use()) && !check_in_view(database, error))
+        return false;
     link->arena.memory = database->session->memory;
     int status = database->session->mode == WEIR_INSPECT ? open_leaving_no_trace(database)
                                                          : open_handle(database, SQLITE_OPEN_READWRITE, "", NULL);

@@ -23,7 +23,7 @@ struct sqlite_link {
     sqlite3 *handle;
     struct sqlite_files files;
     struct file *new_file; /* if the flow is making the database */
-    bool writing, committing;
+    bool writing, committing, is_marked;
     bool schema_only;  /* the file needs recovery, which a handle that only reads cannot do */
     bool lock_expired; /* the wait for a lock ran out */
     bool users_sql;    /* what is being prepared is the user's own */
@@ -62,7 +62,9 @@ bool sqlite_ask(struct database *database, const char *sql, struct weir_arena *a
                 struct weir_error *error);
 bool sqlite_begin_reading(struct database *database, struct weir_error *error);
 bool sqlite_begin_writing(struct database *database, struct weir_error *error);
-bool sqlite_execute(struct database *database, const struct sql_statement *sql, struct weir_error *error);
+bool sqlite_execute(struct database *database, const struct sql_statement *sql, struct sql_result *result,
+                    struct weir_error *error);
+bool sqlite_end_task(struct database *database, bool succeeded, struct weir_error *error);
 bool sqlite_prepare(struct database *database, struct weir_error *error);
 bool sqlite_commit(struct database *database, struct weir_error *error);
 void sqlite_disconnect(struct database *database);
@@ -126,6 +128,16 @@ void sqlite_use_meter(struct sqlite_meter *meter);
 
 /* If there is no such file, and no other run is about to make it, connects to a new one that has no name yet. */
 bool sqlite_create_file(struct database *database, struct weir_error *error);
+
+/* ---- marks.c */
+
+bool sqlite_mark_commit(struct database *database, struct commit_mark *mark, struct weir_arena *arena,
+                        struct weir_error *error);
+enum commit_state sqlite_find_commit(struct sessions *sessions, const char *name, const char *text,
+                                     struct weir_error *error);
+bool sqlite_erase_trace(const char *trace);
+/* SQLite commits by deleting its journal, and does not wait for that to reach the disk. */
+bool sqlite_sync_folder(struct weir_host *host, const char *path, struct weir_error *error);
 
 /* ---- sharing.c */
 

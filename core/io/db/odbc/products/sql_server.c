@@ -127,7 +127,8 @@ static bool open_table(struct database_writer *writer, struct weir_error *error)
     WEIR_EACH (target, writer->targets, writer->target_count) {
         if (target->column.limits.is_identity) {
             inserter->settings_sql = weir_arena_format(arena, "SET IDENTITY_INSERT %s ON", writer->sql_name);
-            inserter->reset_sql = weir_arena_format(arena, "SET IDENTITY_INSERT %s OFF", writer->sql_name);
+            inserter->reset_sql = weir_arena_format(&odbc_link_of(writer->database)->arena,
+                                                    "SET IDENTITY_INSERT %s OFF", writer->sql_name);
             return inserter->settings_sql && inserter->reset_sql;
         }
     }
