@@ -3,6 +3,7 @@
  * it. */
 #pragma once
 
+#include "base/name_table.h"
 #include "base/reserve.h"
 #include "data/columns/pieces.h"
 #include "exec/attempt.h"
@@ -146,6 +147,7 @@ struct weir_run {
     struct weir_project *project;
     struct weir_run_options options;
     struct weir_plan *plan; /* of the first check */
+    struct units *units;
     pthread_t thread;
     struct attempt whole; /* has the run's error */
 
@@ -164,6 +166,7 @@ struct weir_run {
     struct weir_note *notes[MAX_NOTES], *lent_note; /* a ring, and the copy that weir_run_note gave */
     size_t note_count;
     struct tap tap;
+    struct name_table breakpoints;
     bool paused;
     unsigned single_steps;
     uint64_t pace, next_work_time;
@@ -219,6 +222,8 @@ void run_wake_all(struct weir_run *run);
 uint64_t run_clock(const struct weir_run *run);
 void run_hold_clock(struct weir_run *run, bool is_still);
 
+/* Fills in a snapshot that has its arena. */
+void execution_read_gauges(const struct execution *execution, struct weir_snapshot *snapshot);
 /* An output wire with no room, or NULL. */
 struct wire *operator_full_wire(const struct running_operator *op);
 /* The wire that keeps an operator from dispatching: an input that it waits for, else a full output; or NULL. */

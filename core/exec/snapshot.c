@@ -91,7 +91,7 @@ static struct weir_wire_gauge read_wire(const struct wire *wire, struct weir_are
     };
 }
 
-static void read_execution(const struct execution *execution, struct weir_snapshot *snapshot)
+void execution_read_gauges(const struct execution *execution, struct weir_snapshot *snapshot)
 {
     const struct weir_run *run = execution->run;
     struct weir_arena *arena = &snapshot->arena;
@@ -132,7 +132,7 @@ struct weir_snapshot *weir_run_snapshot(struct weir_run *run, size_t flow)
         return NULL;
     *snapshot = (struct weir_snapshot){.arena.memory = &run->host->memory};
     pthread_mutex_lock(&run->lock);
-    read_execution(run->executions[flow], snapshot);
+    execution_read_gauges(run->executions[flow], snapshot);
     pthread_mutex_unlock(&run->lock);
     if (!snapshot->arena.exhausted)
         return snapshot;

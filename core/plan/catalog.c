@@ -1,4 +1,5 @@
 #include "plan/registry.h"
+#include "plan/task.h"
 
 #include <string.h>
 #include <strings.h>
@@ -72,6 +73,62 @@ const struct weir_property *const weir_flow_properties[] = {
              .help = "Runs in the database as much of the flow as shares one connection and gives the same rows there"),
     &note_property,
     NULL};
+
+const struct weir_property transaction_property = {
+    .key = "transaction",
+    .kind = WEIR_PROPERTY_BOOL,
+    .default_value = "false",
+    .help = "Commits the tables, files and kept variables of its tasks together, or none; a loop does so each turn"};
+
+const struct weir_property parallel_property = {.key = "parallel",
+                                                .kind = WEIR_PROPERTY_INT,
+                                                .min = 1,
+                                                .max = 64,
+                                                .default_value = "1",
+                                                .help = "How many of its tasks may run at once"};
+
+const struct weir_property *const weir_job_properties[] = {&transaction_property, &parallel_property, &note_property,
+                                                           NULL};
+
+const struct weir_property *const weir_task_properties[] = {
+    PROPERTY(.key = "after", .kind = WEIR_PROPERTY_INPUTS,
+             .help = "Waits for all of these: task for its success, task.failed, or task.done for either"),
+    PROPERTY(.key = "after_any", .kind = WEIR_PROPERTY_INPUTS, .help = "Waits for one of these"),
+    PROPERTY(.key = "when", .kind = WEIR_PROPERTY_CONDITION, .advanced = true,
+             .help = "Unless this is true, the task is skipped, and so is what waits only for it"),
+    PROPERTY(.key = "may_fail", .kind = WEIR_PROPERTY_BOOL, .default_value = "false", .advanced = true,
+             .help = "Its failure does not stop the other tasks, or fail the job"),
+    PROPERTY(.key = "retries", .kind = WEIR_PROPERTY_INT, .max = 1000, .default_value = "0", .advanced = true,
+             .help = "How often to try again after a failure"),
+    PROPERTY(.key = "retry_delay", .kind = WEIR_PROPERTY_DURATION, .default_value = "0s", .advanced = true,
+             .help = "How long to wait before each retry"),
+    PROPERTY(.key = "timeout", .kind = WEIR_PROPERTY_DURATION, .advanced = true,
+             .help = "A try that takes longer is stopped, and fails"),
+    PROPERTY(.key = "enabled", .kind = WEIR_PROPERTY_BOOL, .default_value = "true", .advanced = true,
+             .help = "If false, the task does nothing, and those after it go on as if it had succeeded"),
+    &note_property,
+    NULL};
+
+const struct weir_port weir_task_outputs[] = {[WEIR_ON_SUCCESS] = {.name = "succeeded"},
+                                              [WEIR_ON_FAILURE] = {.name = "failed"},
+                                              [WEIR_ON_COMPLETION] = {.name = "done"},
+                                              {0}};
+
+const struct weir_component_type *weir_task_type_at(size_t index)
+{
+    for (const struct task_def *const *def = all_tasks; *def; def++)
+        if (index-- == 0)
+            return &(*def)->type;
+    return NULL;
+}
+
+const struct weir_component_type *weir_task_type_find(const char *name)
+{
+    for (const struct task_def *const *def = all_tasks; name && *def; def++)
+        if (strcasecmp((*def)->type.name, name) == 0)
+            return &(*def)->type;
+    return NULL;
+}
 
 const struct component_def *component_def_find(const char *name)
 {

@@ -46,6 +46,12 @@ bool check_source_declared(struct check *check, const char *key, const char *cau
 /* For a source that can be read only once, such as a pipe: its columns stay unknown until the last check, and
  * that is no problem. Returns false. */
 bool check_source_unread(struct check *check);
+/* Before the last check: whether a job runs the flow, so that a task may change any file or table before it. */
+bool check_is_in_job(const struct check *check);
+/* Whether a text mentions a variable that a task has yet to set. If so, the check may fail with no problem. */
+bool check_awaits_variable(struct check *check, enum weir_language language, const char *text);
+/* Reports on the property `key` unless the variable can be set to a value of this type. */
+bool check_variable_takes(struct check *check, const char *key, const char *name, struct weir_type type);
 /* Has `thing` released with the plan, or at once if that cannot be arranged. */
 bool check_keep(struct check *check, void *thing, void (*release)(void *thing));
 

@@ -85,7 +85,8 @@ static struct used_files files_of_flow(struct checker *checker, size_t index)
 bool checker_earlier_flow_writes(struct checker *checker, const char *path)
 {
     struct path_key key = path_key(path);
-    for (size_t flow = (size_t)(checker->flow->node - weir_node_get(checker->plan.root, "flows")->items); flow--;) {
+    const struct weir_node *flows = weir_node_get(checker->plan.root, "flows");
+    for (size_t flow = checker->is_in_job ? flows->count : (size_t)(checker->flow->node - flows->items); flow--;) {
         struct used_files files = files_of_flow(checker, flow);
         WEIR_EACH (file, files.items, files.count)
             if (file->written && would_read(checker, &(struct used_file){.path = path, .place = key.text}, file))
@@ -131,7 +132,7 @@ static bool check_written(struct checker *checker, const struct used_file *file,
         if (other->written && other < file && (!file->sharer || file->sharer != other->sharer) &&
             strcmp(other->place, file->place) == 0)
             return clash(checker, file, "is also written by", other->owner);
-        if (!other->written && !is_standard && would_read(checker, other, file))
+        if (!other->written && !is_standard && !checker->is_in_transaction && would_read(checker, other, file))
             return clash(checker, file, "is a source of this flow, read by", other->owner);
     }
     for (size_t i = 0; i < connections->count; i++)

@@ -85,7 +85,7 @@ static void check_component(struct checker *checker)
                           .temp_dir = checker->request.temp_dir,
                           .options = checker->request.stopping ? NULL : &checker->request.options,
                           .checker = checker};
-    enum fit fit = checker_fit_properties(checker, &check.settings, weir_common_properties, "type");
+    enum fit fit = checker_fit_properties(checker, &check.settings, weir_common_properties, CHOICES("type"));
     assume_other_side(component);
     if (fit == FITS && inputs_are_known(component)) {
         run_own_check(checker, &check);
@@ -132,7 +132,7 @@ void checker_check_flow(struct checker *checker)
     if (!checker_expect_map(checker, flow->node, "{components: ...}"))
         return;
     checker_fit_properties(checker, &(struct settings){flow->node, weir_flow_properties, &checker->plan}, NULL,
-                           "components");
+                           CHOICES("components"));
     if (!checker_wire_flow(checker))
         return;
     const bool *wanted = components_wanted(checker);

@@ -1,7 +1,13 @@
 /* Values that outlive a run, in a small JSON file beside the project. */
 #pragma once
 
+#include "weir/environment.h"
 #include "weir/plan.h"
+
+static inline const char *environment_name(const struct weir_check_options *options)
+{
+    return options->environment ? options->environment->name : NULL;
+}
 
 /* For night.yaml and the extension "kept": night.kept, or night.prod.kept. `environment` may be NULL. */
 const char *kept_path(const char *project_path, const char *environment, const char *extension,

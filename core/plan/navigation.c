@@ -86,6 +86,21 @@ static bool find_output(const struct weir_component *component, const char *name
     return weir_fail(error, "say which output of %s: %s", component->name, names.text);
 }
 
+bool flow_find_rows(const struct weir_flow *flow, const char *name, const struct weir_component **component,
+                    size_t *output, struct weir_error *error)
+{
+    if (name)
+        return flow_find_output(flow, name, component, output, error);
+    size_t count = *output = 0;
+    WEIR_EACH (end, flow->components, flow->component_count) {
+        if (end->output_count && end->outputs[0].active && !end->outputs[0].reader_count) {
+            *component = end;
+            count++;
+        }
+    }
+    return count == 1 || weir_fail_setting(error, "output", "say which rows of %s to take, with output", flow->name);
+}
+
 bool flow_find_output(const struct weir_flow *flow, const char *name, const struct weir_component **component,
                       size_t *output, struct weir_error *error)
 {

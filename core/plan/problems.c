@@ -11,6 +11,7 @@ static bool report_problem(struct checker *checker, unsigned line, const char *p
                                    .is_in_environment = line > ENVIRONMENT_LINES,
                                    .flow = checker->flow ? checker->flow->name : NULL,
                                    .component = checker->component ? checker->component->name : NULL,
+                                   .is_in_job = checker->flow && checker->flow->is_job,
                                    .property = property ? weir_arena_text(&checker->arena, property) : NULL,
                                    .message = weir_arena_vformat(&checker->arena, format, arguments)};
     /* A space that only looks like one may be the cause. Finding it reads the whole file, so only the first asks. */
@@ -102,12 +103,29 @@ bool check_source_unread(struct check *check)
     return false;
 }
 
+bool check_is_in_job(const struct check *check)
+{
+    return check->checker->is_in_job;
+}
+
+bool check_awaits_variable(struct check *check, enum weir_language language, const char *text)
+{
+    bool awaits = text && plan_inheritance(check->plan, language, text).is_pending;
+    check->checker->deferred |= awaits;
+    return awaits;
+}
+
 static bool may_yet_be_made(struct check *check, const char *key)
 {
+    if (check_is_in_job(check))
+        return true;
     const char *connection = weir_node_text(check->settings.node, "connection");
     if (connection)
         return !sessions_may_open(check->sessions, connection) || weir_node_get(check->flow->node, "sql_before") ||
                check->flow->node != weir_node_get(check->plan->root, "flows")->items;
+    const char *written = key ? weir_node_text(check->settings.node, key) : NULL;
+    if (written && plan_inheritance(check->plan, WEIR_PLAIN_TEXT, written).is_pending)
+        return true;
     struct weir_error ignored;
     const char *path = key ? setting_path(&check->settings, key, check->arena, &ignored) : NULL;
     return path && checker_earlier_flow_writes(check->checker, path);
@@ -131,7 +149,8 @@ bool check_source_declared(struct check *check, const char *key, const char *cau
     struct unread_source *source = WEIR_ARENA_NEW(check->arena, struct unread_source, 1);
     if (!source || !(cause = weir_arena_text(check->arena, cause)))
         return false;
-    *source = (struct unread_source){check->component, key, cause, check->stopping && may_yet_be_made(check, key)};
+    *source = (struct unread_source){check->component, key, cause,
+                                     check->stopping && !check->about_to_run && may_yet_be_made(check, key)};
     plan_of(check->component)->unread_source = source;
     return true;
 }

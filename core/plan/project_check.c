@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const char *const top_keys[] = {"weir", "parameters", "connections", "flows", "canvas"};
+static const char *const top_keys[] = {"weir", "parameters", "connections", "jobs", "flows", "canvas"};
 
 /* A section that is absent or is no map has no entries. */
 static const struct weir_node *section(struct checker *checker, const char *key, const char *example)
@@ -45,7 +45,7 @@ static bool check_connection(struct checker *checker, const struct weir_node *no
     if (def) {
         struct settings settings = {node, def->type.properties, &checker->plan};
         struct weir_error error = {0};
-        if (checker_fit_properties(checker, &settings, NULL, "type") != FITS)
+        if (checker_fit_properties(checker, &settings, NULL, CHOICES("type")) != FITS)
             return false;
         if (!def->check || def->check(&settings, &error))
             return true;
@@ -67,11 +67,8 @@ bool checker_connection_fits(const struct checker *checker, const struct weir_no
 
 static bool is_wanted(const struct checker *checker, const char *flow)
 {
-    const struct weir_check_options *options = &checker->request.options;
-    for (size_t i = 0; i < options->flow_count; i++)
-        if (strcmp(options->flows[i], flow) == 0)
-            return true;
-    return !options->flow_count;
+    const struct flow_role *role = name_table_get(&checker->roles, flow);
+    return role && role->role.is_reached;
 }
 
 static void check_wanted_flows_exist(struct checker *checker, const struct weir_node *flows)
@@ -80,12 +77,20 @@ static void check_wanted_flows_exist(struct checker *checker, const struct weir_
         struct weir_spelling spelling = {.wanted = checker->request.options.flows[i]};
         if (weir_node_get(flows, spelling.wanted))
             continue;
+        if (spelling.wanted[0] && weir_node_get(weir_node_get(checker->plan.root, "jobs"), spelling.wanted)) {
+            checker_report(checker, flows->line, NULL, "%s is a job; name one job, or any flows", spelling.wanted);
+            continue;
+        }
+        WEIR_EACH (job, checker->jobs, checker->job_count)
+            if (job->flow.name[0])
+                weir_spelling_offer(&spelling, job->flow.name);
         struct weir_text names = {.memory = checker->arena.memory};
         for (size_t flow = 0; flow < flows->count; flow++) {
             weir_spelling_offer(&spelling, flows->items[flow].key);
             weir_text_format(&names, "%s%s", flow ? ", " : "; the project has ", flows->items[flow].key);
         }
-        checker_report(checker, flows->line, NULL, "there is no flow named %s%s", spelling.wanted,
+        checker_report(checker, flows->line, NULL, "there is no %sflow named %s%s",
+                       checker->job_count > 1 ? "job or " : "", spelling.wanted,
                        spelling.best ? weir_spelling_hint(&spelling).text : weir_text_string(&names));
         weir_text_free(&names);
     }
@@ -107,7 +112,6 @@ static void check_flow_in_passing(struct checker *checker)
 {
     struct check_request request = checker->request;
     size_t problems = checker->plan.problem_count;
-    checker->request.about_to_run = false;
     checker->request.only_feeding = NULL;
     checker_check_flow(checker);
     checker_forget(checker, problems);
@@ -131,6 +135,13 @@ static void check_flows(struct checker *checker)
             continue;
         checker->flow = &plan->flows[plan->flow_count++];
         *checker->flow = (struct weir_flow){.name = node->key, .node = node};
+        const struct flow_role *role = name_table_get(&checker->roles, node->key);
+        checker->is_in_job =
+            checker->request.caller ||
+            (role->role.task && (checker->request.takes_samples || !checker->request.options.flow_count));
+        checker->is_in_transaction =
+            checker->request.is_in_transaction || (checker->is_in_job && role->role.is_in_transaction);
+        checker_sample_variables(checker, role);
         if (is_wanted(checker, node->key)) {
             checker_check_flow(checker);
             wanted[wanted_count++] = *checker->flow;
@@ -142,19 +153,42 @@ static void check_flows(struct checker *checker)
     plan->flow_count = wanted_count;
 }
 
+static void check_flow_to_run(struct checker *checker)
+{
+    const struct check_request *request = &checker->request;
+    const struct weir_node *node = request->flow;
+    if (!(checker->flow = checker->plan.flows = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, 1)))
+        return;
+    *checker->flow = (struct weir_flow){.name = node->key, .node = node};
+    checker->plan.flow_count = 1;
+    checker->is_in_transaction = request->is_in_transaction;
+    checker_check_flow(checker);
+}
+
 static void check_project(struct checker *checker)
 {
     if (!check_top_level(checker))
         return;
     if (checker->plan.environment)
         checker_apply_environment(checker);
+    struct check_request *request = &checker->request;
+    if (!request->variables && !request->without_flows) {
+        section(checker, "jobs", "{nightly: {tasks: ...}}");
+        checker_list_jobs(checker);
+    }
     checker_check_parameters(checker, section(checker, "parameters", "{day: \"2026-01-31\"}"));
     const struct weir_node *connections = section(checker, "connections", "{crm: {type: sqlite, path: crm.db}}");
     checker->connections_fit = WEIR_ARENA_NEW(&checker->arena, bool, connections->count);
+    /* A connection that a variable has spoilt fails the task that opens it, and no other. */
     for (size_t i = 0; checker->connections_fit && i < connections->count; i++)
-        checker->connections_fit[i] = check_connection(checker, &connections->items[i]);
+        checker->connections_fit[i] = request->variables || check_connection(checker, &connections->items[i]);
+    if (request->without_flows || checker->arena.exhausted)
+        return;
+    if (request->variables) {
+        check_flow_to_run(checker);
+        return;
+    }
 
-    struct check_request *request = &checker->request;
     struct sessions *own = NULL;
     if (!request->sessions)
         request->sessions = own = sessions_create(checker->host, &checker->plan, request->options.contact_servers);
@@ -162,6 +196,8 @@ static void check_project(struct checker *checker)
         checker->arena.exhausted = true;
     if (!checker->arena.exhausted)
         check_flows(checker);
+    if (!checker->arena.exhausted)
+        checker_check_jobs(checker);
     sessions_free(own);
 }
 
@@ -171,10 +207,20 @@ struct weir_plan *plan_check(const struct weir_project *project, const struct ch
     struct checker *checker = weir_alloc(&host->memory, sizeof *checker);
     if (!checker)
         return NULL;
-    *checker =
-        (struct checker){.plan.now = request->now, .arena.memory = &host->memory, .host = host, .request = *request};
-    if (!request->now.tv_sec)
-        clock_gettime(CLOCK_REALTIME, &checker->plan.now);
+    *checker = (struct checker){
+        .plan.facts = request->facts, .arena.memory = &host->memory, .host = host, .request = *request};
+    checker->variables_by_name = checker->system_variables = checker->jobs_by_name = checker->roles =
+        checker->set_variables = (struct name_table){.arena = &checker->arena};
+    struct weir_run_facts *facts = &checker->plan.facts;
+    if (!facts->now.tv_sec)
+        clock_gettime(CLOCK_REALTIME, &facts->now);
+    if (!facts->started.tv_sec)
+        facts->started = facts->now;
+    checker->plan.now = facts->now;
+    for (const char **const *text =
+             (const char **const[]){&facts->job, &facts->task, &facts->failed_task, &facts->failure, NULL};
+         *text; text++)
+        **text = **text ? weir_arena_text(&checker->arena, **text) : NULL;
     checker->plan.path = weir_arena_text(&checker->arena, weir_project_path(project));
     checker->document = project_share_document(project);
     if (checker->plan.path) {
@@ -190,7 +236,8 @@ struct weir_plan *plan_check(const struct weir_project *project, const struct ch
 
 struct weir_plan *weir_plan_check(const struct weir_project *project, const struct weir_check_options *options)
 {
-    return plan_check(project, &(struct check_request){.options = options ? *options : (struct weir_check_options){0}});
+    return plan_check(project, &(struct check_request){.options = options ? *options : (struct weir_check_options){0},
+                                                       .takes_samples = true});
 }
 
 size_t plan_bytes(const struct weir_plan *plan)

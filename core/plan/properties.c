@@ -35,7 +35,7 @@ static bool fit_property(struct checker *checker, const struct weir_property *pr
         return checker_report(checker, node->line, node->key, "%s must be a map, such as %s", node->key, form->example);
     if (form->shape == WEIR_SHAPE_LIST && node->kind == WEIR_MAP && !is_empty)
         return checker_report(checker, node->line, node->key, "%s must be a list, such as [a, b]", node->key);
-    bool fits = true;
+    bool fits = node->kind != WEIR_SCALAR || checker_fit_value(checker, property, node);
     for (size_t i = 0; node->kind != WEIR_SCALAR && i < node->count; i++)
         fits &= fit_item(checker, property, &node->items[i]);
     return fits;
@@ -54,17 +54,19 @@ static void offer_keys(struct weir_spelling *spelling, const struct weir_propert
 }
 
 static bool fit_entry(struct checker *checker, const struct settings *settings, const struct weir_property *const *also,
-                      const char *fixed, const struct weir_node *entry)
+                      const char *const *fixed, const struct weir_node *entry)
 {
     const struct weir_property *property = weir_property_find(settings->properties, entry->key);
     if (!property)
         property = weir_property_find(also, entry->key);
     if (property)
         return entry->is_null || fit_property(checker, property, entry);
-    if (strcmp(entry->key, fixed) == 0)
-        return true;
     struct weir_spelling spelling = {.wanted = entry->key};
-    weir_spelling_offer(&spelling, fixed);
+    for (; *fixed; fixed++) {
+        if (strcmp(entry->key, *fixed) == 0)
+            return true;
+        weir_spelling_offer(&spelling, *fixed);
+    }
     offer_keys(&spelling, settings->properties);
     offer_keys(&spelling, also);
     return checker_unknown_key(checker, entry, &spelling);
@@ -78,7 +80,7 @@ static bool is_given(const struct settings *settings, const struct weir_property
 }
 
 enum fit checker_fit_properties(struct checker *checker, const struct settings *settings,
-                                const struct weir_property *const *also, const char *fixed)
+                                const struct weir_property *const *also, const char *const *fixed)
 {
     const struct weir_node *map = settings->node;
     bool fits = true, complete = true;

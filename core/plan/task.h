@@ -11,7 +11,8 @@ struct task_def {
     /* Optional. Called once the properties fit their table, which sees to their ${names}, conditions and variables.
      * Variables may still be pending. Sets check->component->detail; a task has no config and no inputs to read. */
     bool (*check)(struct check *check);
-    /* Optional. Outside a run, gives the variables that it sets a likely value, through check_sample_variable. */
+    /* Optional. Outside a run, gives the variables that it sets a likely value, through check_sample_variable.
+     * Its properties may not fit their table. */
     void (*sample)(struct check *check);
     /* Reads attempt->settings. The runner sees to wires, retries, the timeout and the unit of commit. */
     bool (*run)(struct attempt *attempt, struct weir_error *error);
@@ -33,6 +34,13 @@ static inline const struct task_def *task_def_of(const struct weir_component *ta
 {
     return (const struct task_def *)task->type;
 }
+
+/* For `sample`. The second takes the values of a property of {variable: expression}. */
+void check_sample_variable(struct check *check, const char *name, const char *value, bool is_literal);
+void check_sample_assignments(struct check *check, const char *key);
+
+/* For a task with `job`, `project` and `with`. */
+bool check_job_call(struct check *check);
 
 /* `transaction` and `parallel`, for containers. */
 extern const struct weir_property transaction_property, parallel_property;

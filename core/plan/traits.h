@@ -55,4 +55,5 @@ struct component_facts {
     bool repeats_rows;                         /* though row by row, it may give several rows for one */
     const struct database_read *database_read; /* its rows or its reference, if they come from a database */
     const struct key_spec *match_keys;         /* over its first input: what it looks rows up by */
+    const struct source_files *files;          /* those that it reads, or NULL */
 };

@@ -10,8 +10,10 @@
 #define SCALAR_MAP "{\"type\": \"object\", \"additionalProperties\": " SCALAR "}"
 #define PARAMETER                                                                                                      \
     "{\"anyOf\": [" SCALAR                                                                                             \
-    ", {\"type\": \"object\", \"required\": [\"type\"], \"properties\": {\"type\": {\"type\": \"string\"}, "           \
-    "\"value\": " SCALAR "}, \"patternProperties\": {\"^x-\": {}}, \"additionalProperties\": false}]}"
+    ", {\"type\": \"object\", \"anyOf\": [{\"required\": [\"type\"]}, {\"required\": [\"expression\"]}], "             \
+    "\"properties\": {\"type\": {\"type\": \"string\"}, \"value\": {\"anyOf\": [" SCALAR ", {\"type\": \"null\"}]}, "  \
+    "\"expression\": " SCALAR ", \"keep\": {\"type\": \"boolean\"}, \"note\": " SCALAR "}, "                           \
+    "\"patternProperties\": {\"^x-\": {}}, \"additionalProperties\": false}]}"
 
 static const char *const shape_schemas[] = {
     [WEIR_SHAPE_SCALAR] = SCALAR,
@@ -90,10 +92,10 @@ struct variants {
     json_t *names, *rules;
 };
 
-static void add_variant(struct variants *variants, const char *name, const char *summary,
+static void add_variant(struct variants *variants, const char *name, const char *summary, json_t *known,
                         const struct weir_property *const *own, const struct weir_property *const *common)
 {
-    json_t *schema = map_schema(json_pack("{s:{s:s}}", "type", "description", summary), own, common);
+    json_t *schema = map_schema(with(known, "type", json_pack("{s:s}", "description", summary)), own, common);
     variants->names = appended(variants->names, json_string(name));
     variants->rules = appended(variants->rules, json_pack("{s:{s:{s:{s:s}}, s:[s]}, s:o}", "if", "properties", "type",
                                                           "const", name, "required", "type", "then", schema));
@@ -111,15 +113,33 @@ static json_t *named_entries(const char *description, json_t *entry)
                      "patternProperties", "^x-", "additionalProperties", entry);
 }
 
+/* Containers hold tasks, so this is a definition that refers to itself. */
+static json_t *tasks_reference(void)
+{
+    return json_pack("{s:{s:s}}", "tasks", "$ref", "#/definitions/tasks");
+}
+
+static json_t *tasks_schema(void)
+{
+    struct variants types = {json_array(), json_array()};
+    const struct weir_component_type *type;
+    for (size_t i = 0; (type = weir_task_type_at(i)); i++)
+        add_variant(&types, type->name, type->summary, type->is_container ? tasks_reference() : json_object(),
+                    type->properties, weir_task_properties);
+    return named_entries("The tasks, by name", variants_schema(types));
+}
+
 static json_t *project_schema(void)
 {
     struct variants component_types = {json_array(), json_array()}, connection_types = {json_array(), json_array()};
     const struct weir_component_type *type;
     for (size_t i = 0; (type = weir_component_type_at(i)); i++)
-        add_variant(&component_types, type->name, type->summary, type->properties, weir_common_properties);
+        add_variant(&component_types, type->name, type->summary, json_object(), type->properties,
+                    weir_common_properties);
     const struct weir_connection_type *connection;
     for (size_t i = 0; (connection = weir_connection_type_at(i)); i++)
-        add_variant(&connection_types, connection->name, connection->summary, connection->properties, NULL);
+        add_variant(&connection_types, connection->name, connection->summary, json_object(), connection->properties,
+                    NULL);
 
     json_t *components = named_entries("The flow's components, by name", variants_schema(component_types));
     json_t *flow = map_schema(json_pack("{s:o}", "components", components), weir_flow_properties, NULL);
@@ -132,8 +152,11 @@ static json_t *project_schema(void)
         named_entries("Databases and caches, by name", variants_schema(connection_types)), "flows",
         named_entries("The flows, in the order that they run", flow), "canvas",
         named_entries("For each flow, where its boxes stand", named_entries("[x, y] by component", position)));
-    json_t *schema =
-        json_pack("{s:s, s:s}", "$schema", "http://json-schema.org/draft-07/schema#", "title", "weir project");
+    sections = with(
+        sections, "jobs",
+        named_entries("The jobs; weir run takes the first", map_schema(tasks_reference(), weir_job_properties, NULL)));
+    json_t *schema = json_pack("{s:s, s:s, s:{s:o}}", "$schema", "http://json-schema.org/draft-07/schema#", "title",
+                               "weir project", "definitions", "tasks", tasks_schema());
     if (json_object_update_new(schema, with(map_schema(sections, NULL, NULL), "required", json_pack("[s]", "weir"))) ==
         0)
         return schema;

@@ -2,6 +2,8 @@
 #include "exec/runtime.h"
 
 #include "base/clock.h"
+#include "data/values/parse.h"
+#include "weir/job.h"
 
 #include <jansson.h>
 
@@ -62,6 +64,46 @@ static bool add_commits(json_t *report, const struct weir_run *run)
     return complete;
 }
 
+/* A message or a file's name need not be UTF-8. */
+static json_t *printable(struct weir_arena *arena, const char *text)
+{
+    if (!text || utf8_is_valid(text, strlen(text)))
+        return text ? json_string(text) : NULL;
+    struct weir_text shown = {.memory = arena->memory};
+    weir_text_add_printable(&shown, text, strlen(text));
+    return json_string(weir_text_keep(&shown, arena));
+}
+
+static json_t *task_report(const struct weir_task_gauge *task, struct weir_arena *arena)
+{
+    return json_pack("{s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:f, s:I, s:I, s:o*}", "job", task->job, "task", task->name,
+                     "type", task->type, "outcome", weir_task_state_name(task->state), "runs", (json_int_t)task->runs,
+                     "failures", (json_int_t)task->failures, "turns", (json_int_t)task->turn, "seconds", task->seconds,
+                     "rows_read", (json_int_t)task->rows_read, "rows_written", (json_int_t)task->rows_written, "error",
+                     printable(arena, task->error));
+}
+
+static bool add_job(json_t *report, struct weir_run *run, enum weir_outcome outcome)
+{
+    struct weir_job_snapshot *job = weir_run_job_snapshot(run);
+    if (!job)
+        return false;
+    bool has_error = outcome != WEIR_RUNNING && outcome != WEIR_SUCCEEDED;
+    json_t *keys = json_pack("{s:s, s:s*, s:o*, s:f, s:[], s:I, s:[]}", "job", run->options.check.job, "failed_task",
+                             job->failed_task, "error",
+                             printable(&job->arena, has_error ? weir_error_text(weir_run_error(run)) : NULL), "seconds",
+                             job->seconds, "tasks", "files_read", (json_int_t)job->files_read, "files");
+    bool complete = json_object_update_new(report, keys) == 0;
+    WEIR_EACH (task, job->tasks, job->task_count)
+        complete &= json_array_append_new(json_object_get(report, "tasks"), task_report(task, &job->arena)) == 0;
+    WEIR_EACH (file, job->files, job->file_count)
+        complete &= json_array_append_new(
+                        json_object_get(report, "files"),
+                        json_pack("{s:o, s:s}", "path", printable(&job->arena, file->path), "task", file->task)) == 0;
+    weir_job_snapshot_free(job);
+    return complete;
+}
+
 static int append_json(const char *bytes, size_t length, void *text)
 {
     weir_text_append(text, bytes, length);
@@ -77,7 +119,8 @@ void weir_run_report(struct weir_run *run, struct weir_text *json)
         weir_outcome_is_failure(outcome) ? weir_run_failed_component(run) : NULL, "dry_run",
         options->mode != WEIR_COMMIT, "scheduler", options->scheduler == WEIR_SCHEDULER_SSIS ? "ssis" : "weir",
         "budget_bytes", (json_int_t)options->memory_budget, "threads", (int)options->threads, "flows");
-    bool complete = report && (outcome != WEIR_PARTIAL || add_commits(report, run));
+    bool complete = report && (outcome != WEIR_PARTIAL || add_commits(report, run)) &&
+                    (!options->check.job || add_job(report, run, outcome));
     for (size_t flow = 0; complete && flow < weir_run_flow_count(run); flow++) {
         struct weir_snapshot *snapshot = weir_run_snapshot(run, flow);
         complete = snapshot && add_flow(json_object_get(report, "flows"), snapshot);

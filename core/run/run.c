@@ -1,5 +1,5 @@
 /* Starting, steering and ending a run. */
-#include "run/sequence.h"
+#include "run/job_state.h"
 
 #include "base/clock.h"
 #include "exec/machine.h"
@@ -11,7 +11,7 @@
 static void *run_thread(void *argument)
 {
     struct weir_run *run = argument;
-    enum weir_outcome outcome = run_flows(run);
+    enum weir_outcome outcome = run_project_job(run);
     pthread_mutex_lock(&run->lock);
     run->outcome = outcome;
     pthread_cond_broadcast(&run->has_ended);
@@ -26,12 +26,16 @@ static bool copy_options(struct weir_run *run, const struct weir_run_options *gi
     *options = *given;
     machine_fill_defaults(run->host, options);
     options->temp_dir = weir_arena_text(arena, options->temp_dir);
-    if (given->spark_master)
-        options->spark_master = weir_arena_text(arena, given->spark_master);
-    if (given->preview) {
+    if (given->preview)
         options->mode = WEIR_INSPECT;
-        options->preview = weir_arena_text(arena, given->preview);
-    }
+    if (!given->check.job && !given->check.flow_count && !given->preview)
+        options->check.job = project_first_job(run->project);
+    const char **texts[] = {&options->spark_master, &options->preview, &options->check.job, &options->only_task,
+                            &options->from_task};
+    for (size_t i = 0; i < WEIR_COUNT(texts); i++)
+        *texts[i] = *texts[i] ? weir_arena_text(arena, *texts[i]) : NULL;
+    WEIR_EACH (task, given->breakpoints, given->breakpoint_count)
+        weir_run_break_at(run, *task, true);
     struct weir_parameter *overrides = WEIR_ARENA_NEW(arena, struct weir_parameter, given->check.override_count);
     const char **flows = WEIR_ARENA_NEW(arena, const char *, given->check.flow_count);
     for (size_t i = 0; overrides && i < given->check.override_count; i++)
@@ -45,17 +49,22 @@ static bool copy_options(struct weir_run *run, const struct weir_run_options *gi
 }
 
 /* Signals are for the program's own thread. Blocked, a closed pipe or a file-size limit is an error to report. */
-static bool start_thread(struct weir_run *run, struct weir_error *error)
+bool start_run_thread(pthread_t *thread, void *(*body)(void *), void *argument, struct weir_error *error)
 {
-    budget_allow_spares(run); /* first, since a cancel from any thread reads the budget */
     sigset_t blocked, old;
     sigfillset(&blocked);
     for (const int *fault = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, 0}; *fault; fault++)
         sigdelset(&blocked, *fault);
     pthread_sigmask(SIG_SETMASK, &blocked, &old);
-    int status = pthread_create(&run->thread, NULL, run_thread, run);
+    int status = pthread_create(thread, NULL, body, argument);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     return status == 0 || weir_fail(error, "cannot start a thread: %s", strerror(status));
+}
+
+static bool start_thread(struct weir_run *run, struct weir_error *error)
+{
+    budget_allow_spares(run); /* first, since a cancel from any thread reads the budget */
+    return start_run_thread(&run->thread, run_thread, run, error);
 }
 
 static void destroy(struct weir_run *run)
@@ -63,6 +72,7 @@ static void destroy(struct weir_run *run)
     tap_clear(&run->tap);
     for (size_t i = 0; i < run->execution_count; i++)
         execution_free(run->executions[i]);
+    job_state_free(run->job_state);
     weir_plan_free(run->plan);
     weir_plan_free(run->refusal);
     if (run->project)
@@ -88,6 +98,7 @@ struct weir_run *weir_run_start(const struct weir_project *project, const struct
     *run = (struct weir_run){.host = host,
                              .arena.memory = &host->memory,
                              .whole.run = run,
+                             .breakpoints.arena = &run->arena,
                              .paused = options->start_paused,
                              .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     memory_open_account(&run->memory, &host->memory);
@@ -165,6 +176,15 @@ void weir_run_step(struct weir_run *run)
     pthread_mutex_lock(&run->lock);
     run->single_steps += run->paused;
     wake_workers_and_unlock(run);
+}
+
+void weir_run_break_at(struct weir_run *run, const char *task, bool breaks)
+{
+    pthread_mutex_lock(&run->lock);
+    const char *name = weir_arena_text(&run->arena, task);
+    if (name)
+        name_table_put(&run->breakpoints, name, breaks ? name : NULL);
+    pthread_mutex_unlock(&run->lock);
 }
 
 void weir_run_pace(struct weir_run *run, unsigned microseconds)

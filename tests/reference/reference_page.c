@@ -94,18 +94,38 @@ static void add_contents(struct weir_text *page)
     weir_text_add(page, "| type | does |\n| --- | --- |\n");
     for (size_t i = 0; (type = weir_component_type_at(i)); i++)
         weir_text_format(page, "| [`%s`](#%s) | %s |\n", type->name, type->name, type->summary);
+    weir_text_add(page, "\n| task | does |\n| --- | --- |\n");
+    for (size_t i = 0; (type = weir_task_type_at(i)); i++)
+        weir_text_format(page, "| [`%s`](#%s-task) | %s |\n", type->name, type->name, type->summary);
     weir_text_add(page, "\n| connection type | is |\n| --- | --- |\n");
     for (size_t i = 0; (connection = weir_connection_type_at(i)); i++)
         weir_text_format(page, "| [`%s`](#%s) | %s |\n", connection->name, connection->name, connection->summary);
 }
 
+static void add_tasks(struct weir_text *page)
+{
+    weir_text_add(page, "\n## Keys of a job\n\nBeside `tasks`; see [Jobs](jobs.md):\n");
+    add_properties(page, weir_job_properties);
+    weir_text_add(page, "\n## Keys of every task\n\nBeside `type` and its own:\n");
+    add_properties(page, weir_task_properties);
+    weir_text_add(page, "\n## Tasks\n");
+    const struct weir_component_type *type;
+    for (size_t i = 0; (type = weir_task_type_at(i)); i++) {
+        weir_text_format(page, "\n### %s task\n\n**%s.** %s.\n", type->name, type->title, type->summary);
+        add_properties(page, type->properties);
+        add_manual(page, type->manual);
+    }
+}
+
 void write_reference_page(struct weir_text *page)
 {
-    weir_text_add(page, "<!-- Made from the descriptors in core/components and core/connections. To refresh it, run\n"
-                        "     WEIR_UPDATE=1 build/tests/reference_test -->\n\n"
-                        "# Components and connections\n\n"
-                        "Every key that a [project file](project-file.md) can hold. The first output listed is a "
-                        "component's main one.\n\n");
+    weir_text_add(
+        page,
+        "<!-- Made from the descriptors in core/components, core/run/tasks and core/connections. To refresh it, run\n"
+        "     WEIR_UPDATE=1 build/tests/reference_test -->\n\n"
+        "# Components and connections\n\n"
+        "Every key that a [project file](project-file.md) can hold. The first output listed is a "
+        "component's main one.\n\n");
     add_contents(page);
     weir_text_add(page, "\n## Keys of a flow\n\nBeside `components`:\n");
     add_properties(page, weir_flow_properties);
@@ -119,6 +139,7 @@ void write_reference_page(struct weir_text *page)
         add_component(page, type);
         add_manual(page, type->manual);
     }
+    add_tasks(page);
 
     const struct weir_connection_type *connection;
     weir_text_add(page, "\n## Connections\n");

@@ -57,6 +57,8 @@ bool option_number(const struct invocation *call, const char *name, uint64_t min
 bool invocation_run_options(struct invocation *call, struct weir_run_options *options);
 /* Loads the project that the first operand names, and chooses the flows that the others name. */
 bool invocation_load_project(struct invocation *call, struct weir_check_options *options);
+/* The same, but one operand may name a job in place of a flow. */
+bool invocation_load_job(struct invocation *call, struct weir_check_options *options);
 /* Does both, and checks those flows. It succeeds even if the plan has problems. */
 enum exit_status invocation_check(struct invocation *call, bool contact_servers);
 
@@ -67,6 +69,8 @@ bool complain(const char *format, ...) WEIR_PRINTF(1, 2);
 /* Complains of the error, and gives `status`. */
 enum exit_status report_error(const struct weir_error *error, enum exit_status status);
 enum exit_status report_no_memory(void);
+/* A job's note comes with its place, and with its time unless it goes to a terminal. */
+void report_note(const struct weir_note *note);
 /* Writes each problem to standard error. Returns whether there were none. */
 bool report_problems(struct weir_host *host, const struct weir_plan *plan);
 /* Tells why a run that has ended did not succeed, if so, and gives the status to exit with. */

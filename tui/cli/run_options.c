@@ -80,10 +80,22 @@ bool invocation_load_project(struct invocation *call, struct weir_check_options 
     return call->project || complain("%s", weir_error_text(&error));
 }
 
+bool invocation_load_job(struct invocation *call, struct weir_check_options *options)
+{
+    if (!invocation_load_project(call, options))
+        return false;
+    const struct weir_node *jobs = weir_node_get(weir_project_root(call->project), "jobs");
+    if (options->flow_count == 1 && weir_node_get(jobs, options->flows[0])) {
+        options->job = options->flows[0];
+        options->flow_count = 0;
+    }
+    return true;
+}
+
 enum exit_status invocation_check(struct invocation *call, bool contact_servers)
 {
     struct weir_run_options options = {.check.contact_servers = contact_servers};
-    if (!invocation_run_options(call, &options) || !invocation_load_project(call, &options.check))
+    if (!invocation_run_options(call, &options) || !invocation_load_job(call, &options.check))
         return EXIT_WRONG_CALL;
     call->plan = weir_plan_check(call->project, &options.check);
     return call->plan ? EXIT_OK : report_no_memory();

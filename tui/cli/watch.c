@@ -32,18 +32,29 @@ void catch_interrupts(void)
 
 struct watch {
     struct weir_run *run;
-    size_t notes_shown, flows_shown;
-    bool line_drawn;
+    size_t flows_shown;
 };
 
-static void clear_line(struct watch *watch)
+/* Under the lock of standard error, since notes come from the run's threads. */
+static bool line_drawn;
+
+static void clear_line(void)
 {
-    if (watch->line_drawn)
+    if (line_drawn)
         fputs(CLEAR_LINE, stderr);
-    watch->line_drawn = false;
+    line_drawn = false;
 }
 
-static void draw_progress(struct watch *watch, const struct weir_snapshot *gauges)
+void print_note(void *context, const struct weir_note *note)
+{
+    (void)context;
+    flockfile(stderr);
+    clear_line();
+    report_note(note);
+    funlockfile(stderr);
+}
+
+static void draw_progress(const struct weir_snapshot *gauges)
 {
     struct weir_totals totals = weir_snapshot_totals(gauges);
     struct weir_label bar = {0}, spilled = {0};
@@ -61,13 +72,13 @@ static void draw_progress(struct watch *watch, const struct weir_snapshot *gauge
     struct winsize window;
     int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
     fprintf(stderr, CLEAR_LINE "%.*s", width - 1, line);
-    watch->line_drawn = true;
+    line_drawn = true;
 }
 
-static void report_flow(struct watch *watch, const struct weir_snapshot *gauges)
+static void report_flow(const struct weir_snapshot *gauges)
 {
     struct weir_totals totals = weir_snapshot_totals(gauges);
-    clear_line(watch);
+    clear_line();
     complain("%s: %s rows read and %s written in %.2f s, with %s of memory at most", gauges->flow,
              weir_count_label(totals.rows_read).text, weir_count_label(totals.rows_written).text, gauges->seconds,
              weir_size_label(gauges->peak_bytes).text);
@@ -80,10 +91,12 @@ static void show_flows(struct watch *watch, enum weir_outcome outcome)
     for (size_t flow = watch->flows_shown; flow < begun; flow++) {
         struct weir_snapshot *gauges = weir_run_snapshot(watch->run, flow);
         bool succeeded = flow + 1 < begun || outcome == WEIR_SUCCEEDED || outcome == WEIR_REFUSED;
+        flockfile(stderr);
         if (gauges && succeeded)
-            report_flow(watch, gauges);
+            report_flow(gauges);
         else if (gauges && outcome == WEIR_RUNNING)
-            draw_progress(watch, gauges);
+            draw_progress(gauges);
+        funlockfile(stderr);
         watch->flows_shown += succeeded;
         weir_snapshot_free(gauges);
     }
@@ -98,12 +111,8 @@ void watch_run(struct weir_run *run, struct weir_recorder *recorder, bool shows_
         if (interrupted)
             weir_run_cancel(run);
         weir_recorder_sample(recorder, run);
-        for (const char *note; (note = weir_run_note(run, watch.notes_shown).text); watch.notes_shown++) {
-            clear_line(&watch);
-            complain("%s", note);
-        }
         if (shows_progress && (outcome != WEIR_RUNNING || tick % TICKS_PER_DRAWING == 0))
             show_flows(&watch, outcome);
     }
-    clear_line(&watch);
+    clear_line();
 }

@@ -3,6 +3,9 @@
 
 #include "weir/history.h"
 
+/* For a run's on_note. */
+void print_note(void *context, const struct weir_note *note);
+
 /* Returns when the run has ended. `recorder` may be NULL. With `shows_progress` each flow also gets a closing line. */
 void watch_run(struct weir_run *run, struct weir_recorder *recorder, bool shows_progress);
 

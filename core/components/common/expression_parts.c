@@ -32,7 +32,8 @@ bool check_expression_scope(struct check *check, struct expression_config *confi
                                            .parameter_count = check->plan->parameter_count,
                                            .project_path = check->plan->path,
                                            .flow = check->flow->name,
-                                           .component = check->component->name},
+                                           .component = check->component->name,
+                                           .facts = &check->plan->facts},
                                  .now = check->plan->now,
                                  .style = rules.style,
                                  .conversion_count = &config->conversion_count};
@@ -47,6 +48,8 @@ static void report_expression(struct check *check, const char *key, const struct
         check->arena->exhausted = true;
         return;
     }
+    if (error->in_row && check_awaits_variable(check, WEIR_EXPRESSION_TEXT, text))
+        return;
     size_t position = count_characters((struct span){text, error->offset}) + 1;
     if (error->length && !error->in_row)
         check_problem_at(check, key, entry, "%s: at character %zu, %s: %s", entry->key, position,

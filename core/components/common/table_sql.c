@@ -48,7 +48,7 @@ static const char *parameter_literal(struct translation *translation, const stru
                                      const struct sql_marker *marker)
 {
     struct value value = parameter_value(marker->parameter);
-    if (!driver->bind_parameter)
+    if (!driver->bind_parameter || value.is_null)
         return sql_literal(translation, marker->parameter->type, &value);
     struct cell cell;
     driver->bind_parameter(marker, &cell, &(struct weir_error){0});

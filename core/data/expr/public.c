@@ -16,7 +16,10 @@ static struct expr *compile_now(struct weir_arena *arena, const struct weir_expr
     const char *year = weir_node_text(settings, "first_year");
     scope.style = text_style_named(weir_node_text(settings, "decimal_mark"), weir_node_text(settings, "date_order"),
                                    year ? (unsigned)strtoul(year, NULL, 10) : 0);
-    clock_gettime(CLOCK_REALTIME, &scope.now);
+    if (names->facts)
+        scope.now = names->facts->now;
+    if (!scope.now.tv_sec)
+        clock_gettime(CLOCK_REALTIME, &scope.now);
     return expr_compile(arena, &scope, text, error);
 }
 

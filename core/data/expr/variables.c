@@ -12,23 +12,55 @@
 #include <xxhash.h>
 
 /* To the millisecond, as in SSIS. */
-struct expr *expr_now(struct compiler *compiler, struct span source, bool in_utc)
+static struct expr *time_constant(struct compiler *compiler, struct span source, struct timespec now, bool in_utc)
 {
-    struct timespec now = compiler->scope->now;
     struct tm local;
     int64_t seconds = now.tv_sec + (!in_utc && localtime_r(&now.tv_sec, &local) ? local.tm_gmtoff : 0);
     int64_t ticks = seconds * TICKS_PER_SECOND + now.tv_nsec / 1000000 * TICKS_PER_MILLISECOND;
     return expr_constant(compiler, source, TYPE_OF(WEIR_TIMESTAMP), (struct value){.integer = ticks});
 }
 
+struct expr *expr_now(struct compiler *compiler, struct span source, bool in_utc)
+{
+    return time_constant(compiler, source, compiler->scope->now, in_utc);
+}
+
+static struct weir_run_facts facts_of(const struct compiler *compiler)
+{
+    const struct weir_run_facts *given = compiler->scope->names.facts;
+    struct weir_run_facts facts = given ? *given : (struct weir_run_facts){0};
+    facts.started = facts.started.tv_sec ? facts.started : compiler->scope->now;
+    return facts;
+}
+
 static struct expr *read_start_time(struct compiler *compiler, struct span source)
+{
+    return time_constant(compiler, source, facts_of(compiler).started, false);
+}
+
+static struct expr *read_now(struct compiler *compiler, struct span source)
 {
     return expr_now(compiler, source, false);
 }
 
+static struct expr *read_job_name(struct compiler *compiler, struct span source)
+{
+    return expr_text(compiler, source, facts_of(compiler).job);
+}
+
+static struct expr *read_failure(struct compiler *compiler, struct span source)
+{
+    return expr_text(compiler, source, facts_of(compiler).failure);
+}
+
+static struct expr *read_failed_task(struct compiler *compiler, struct span source)
+{
+    return expr_text(compiler, source, facts_of(compiler).failed_task);
+}
+
 static struct expr *read_run_id(struct compiler *compiler, struct span source)
 {
-    int64_t facts[] = {compiler->scope->now.tv_sec, compiler->scope->now.tv_nsec, getpid()};
+    int64_t facts[] = {facts_of(compiler).started.tv_sec, facts_of(compiler).started.tv_nsec, getpid()};
     XXH128_hash_t hash = XXH3_128bits(facts, sizeof facts);
     char guid[40];
     snprintf(guid, sizeof guid, "{%08X-%04X-%04X-%04X-%012llX}", (uint32_t)(hash.high64 >> 32),
@@ -45,9 +77,10 @@ static struct expr *read_project_name(struct compiler *compiler, struct span sou
     return name ? expr_text(compiler, source, name) : NULL;
 }
 
-static struct expr *read_flow_name(struct compiler *compiler, struct span source)
+static struct expr *read_task_name(struct compiler *compiler, struct span source)
 {
-    return expr_text(compiler, source, compiler->scope->names.flow);
+    const char *task = facts_of(compiler).task;
+    return expr_text(compiler, source, task ? task : compiler->scope->names.flow);
 }
 
 static struct expr *read_component_name(struct compiler *compiler, struct span source)
@@ -73,11 +106,15 @@ static struct expr *read_user_name(struct compiler *compiler, struct span source
 }
 
 static const struct system_variable system_variables[] = {
-    {"@[System::StartTime]", "When the run began, in local time; the same as GETDATE().", read_start_time},
-    {"@[System::ContainerStartTime]", "The same.", read_start_time},
+    {"@[System::StartTime]", "When the run began, in local time.", read_start_time},
+    {"@[System::Now]", "When the task began, or without a job when the run did; the same as GETDATE().", read_now},
+    {"@[System::ContainerStartTime]", "The same.", read_now},
     {"@[System::ExecutionInstanceGUID]", "Text that is different for each run.", read_run_id},
     {"@[System::PackageName]", "The project file's name, without its folder and extension.", read_project_name},
-    {"@[System::TaskName]", "The flow's name.", read_flow_name},
+    {"@[System::JobName]", "The job's name.", read_job_name},
+    {"@[System::TaskName]", "The task's name, or without a job the flow's.", read_task_name},
+    {"@[System::ErrorDescription]", "In a task that follows a failure, its message.", read_failure},
+    {"@[System::SourceName]", "In a task that follows a failure, the task that failed.", read_failed_task},
     {"@[System::ComponentName]", "The component's name.", read_component_name},
     {"@[System::MachineName]", "The computer's name.", read_machine_name},
     {"@[System::UserName]", "The name of the account that runs weir, or its number if it has none.", read_user_name},
@@ -96,7 +133,9 @@ static const char *without_prefix(const char *name, const char *prefix)
 static struct expr *parameter_constant(struct compiler *compiler, struct span source,
                                        const struct weir_parameter *parameter)
 {
-    if (parameter->type.kind != WEIR_TEXT)
+    if (parameter->failure)
+        return compiler_fail(compiler, source, "%s", parameter->failure);
+    if (parameter->type.kind != WEIR_TEXT || parameter->is_null)
         return expr_constant(compiler, source, parameter->type, parameter_value(parameter));
     struct expr *text = expr_text(compiler, source, parameter->value);
     if (text)

@@ -113,6 +113,8 @@ bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *e
 struct value parameter_value(const struct weir_parameter *parameter)
 {
     struct value value = {.is_null = true};
-    value_parse(parameter->type, span_of(parameter->value), &(struct text_style){0}, &value, &(struct weir_error){0});
+    if (!parameter->is_null)
+        value_parse(parameter->type, span_of(parameter->value), &(struct text_style){0}, &value,
+                    &(struct weir_error){0});
     return value;
 }

@@ -79,11 +79,12 @@ struct weir_parameter {
     bool is_secret;      /* it comes from the environment, or from one that does */
     bool is_pending;     /* a task has yet to set it, so `value` only stands in */
     const char *pattern; /* the value as it goes into a file pattern, or NULL if that is the same */
+    const char *failure; /* why a derived one has no value just now, or NULL; to use it is then an error */
 };
 
 /* What System variables tell of a run. NULL is empty text. */
 struct weir_run_facts {
-    struct timespec started; /* zero: now */
+    struct timespec started, now; /* the run's start and the task's; zero is the clock's time */
     const char *job, *task;
     const char *failed_task, *failure; /* what the task is reacting to */
 };

@@ -52,6 +52,8 @@ bool database_mark_parameters(const struct database_driver *driver, const struct
             return weir_fail(error, ":%s is not among the project's parameters%s", marker->name,
                              weir_spelling_hint(&spelling).text);
         }
+        if (marker->parameter->failure)
+            return weir_fail(error, "%s", marker->parameter->failure);
         if (driver->bind_parameter && !driver->bind_parameter(marker, &(struct cell){0}, error))
             return false;
     }
@@ -61,6 +63,8 @@ bool database_mark_parameters(const struct database_driver *driver, const struct
 struct cell parameter_cell(const struct weir_parameter *parameter)
 {
     enum weir_kind kind = parameter->type.kind;
+    if (parameter->is_null)
+        return (struct cell){.tag = TAG_NULL};
     if (kind != WEIR_INT && kind != WEIR_BOOL && kind != WEIR_FLOAT)
         return text_cell(parameter->value);
     struct value value = parameter_value(parameter);

@@ -1,6 +1,7 @@
 #include "io/files/source_files.h"
 
 #include "base/file.h"
+#include "plan/checker.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -8,20 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#define WILDCARDS "*?["
-
-static bool is_pattern(const char *path, size_t folder_length)
+/* `pattern` is the path as setting_pattern gives it. */
+static bool is_pattern(const char *path, const char *pattern)
 {
-    return strpbrk(path + folder_length, WILDCARDS) && !weir_file_exists(path);
-}
-
-static const char *escape_folder(const char *path, size_t folder_length, struct weir_arena *arena)
-{
-    struct weir_text pattern = {.memory = arena->memory};
-    for (size_t at = 0; at < folder_length; at++)
-        weir_text_format(&pattern, "%s%c", strchr(WILDCARDS "\\", path[at]) ? "\\" : "", path[at]);
-    weir_text_add(&pattern, path + folder_length);
-    return weir_text_finish(&pattern, arena);
+    return pattern_has_wildcard(pattern) && !weir_file_exists(path);
 }
 
 /* What Office and file managers leave beside a file, unless the pattern asks for just that. */
@@ -34,16 +25,21 @@ static bool is_leftover(const char *match, const char *pattern)
     return false;
 }
 
-static bool add_matches(struct source_files *files, const char *path, struct weir_arena *arena,
+bool source_files_match(struct source_files *files, const char *pattern, bool are_folders, struct weir_arena *arena,
                         struct weir_error *error)
 {
-    const char *pattern = escape_folder(path, files->folder_length, arena);
-    size_t count;
-    if (!pattern || !path_glob(pattern, arena, &files->paths, &count, error))
+    size_t count, length = strlen(pattern);
+    while (are_folders && length > 1 && pattern[length - 1] == '/')
+        length--;
+    if (!(pattern = weir_arena_copy(arena, pattern, length)) ||
+        !path_glob(pattern, arena, &files->paths, &count, error))
         return false;
     WEIR_EACH (match, files->paths, count) {
-        struct stat status = {0};
-        if (is_leftover(*match, path) || (path_status(*match, &status) && !S_ISREG(status.st_mode)))
+        struct stat status = {.st_mode = S_IFREG};
+        if (is_leftover(*match, pattern))
+            continue;
+        path_status(*match, &status);
+        if (are_folders ? !S_ISDIR(status.st_mode) : !S_ISREG(status.st_mode))
             continue;
         files->bytes += (uint64_t)status.st_size;
         files->paths[files->count++] = *match;
@@ -51,11 +47,11 @@ static bool add_matches(struct source_files *files, const char *path, struct wei
     return true;
 }
 
-bool source_files_find(struct source_files *files, const char *path, size_t folder_length, struct weir_arena *arena,
+bool source_files_find(struct source_files *files, const char *path, const char *pattern, struct weir_arena *arena,
                        struct weir_error *error)
 {
-    *files = (struct source_files){.folder_length = folder_length, .is_pipe = path_is_stream(path)};
-    if (is_pattern(path, folder_length) && !add_matches(files, path, arena, error))
+    *files = (struct source_files){.pattern = pattern, .is_pipe = path_is_stream(path)};
+    if (is_pattern(path, pattern) && !source_files_match(files, pattern, false, arena, error))
         return false;
     if (files->count > 0)
         return true;
@@ -70,9 +66,9 @@ bool source_files_find(struct source_files *files, const char *path, size_t fold
 static bool would_match(const struct source_files *files, const char *path, const char *written,
                         struct weir_arena *arena)
 {
-    const char *pattern = escape_folder(path, files->folder_length, arena), *name = weir_path_base_name(written);
+    const char *pattern = files->pattern, *name = weir_path_base_name(written);
     const char *beside = weir_arena_format(arena, "%.*s%s", (int)(weir_path_base_name(path) - path), path, name);
-    if (!pattern || !beside)
+    if (!beside)
         return false;
     return fnmatch(pattern, written, FNM_PATHNAME | FNM_PERIOD) == 0 ||
            (fnmatch(weir_path_base_name(pattern), name, FNM_PERIOD) == 0 && paths_are_one_file(beside, written));
@@ -90,7 +86,7 @@ static bool check_against(struct check *check, const struct source_files *files,
         return strcmp(path, other_path) != 0 ||
                check_problem(check, "path", "%s reads the same pipe; read it once, and wire that source to both places",
                              other->name);
-    if (!is_pattern(path, files->folder_length) || path_is_stream(other_path))
+    if (!is_pattern(path, files->pattern) || check->checker->is_in_transaction || path_is_stream(other_path))
         return true;
     bool matches = would_match(files, path, other_path, check->arena), exists = weir_file_exists(other_path);
     for (size_t index = 0; !matches && exists && index < files->count; index++)
@@ -120,11 +116,14 @@ bool check_source_files(struct check *check, struct source_files *files)
     struct weir_error error = {0};
     const char *written = setting_expanded(&check->settings, "path", check->arena, &error);
     const char *path = written ? setting_path(&check->settings, "path", check->arena, &error) : NULL;
-    if (!path || !source_files_find(files, path, strlen(path) - strlen(written), check->arena, &error))
+    const char *pattern = path ? setting_pattern(&check->settings, "path", check->arena, &error) : NULL;
+    if (!pattern || !source_files_find(files, path, pattern, check->arena, &error))
         return check_error(check, "path", &error);
+    files->folder_length = strlen(path) - strlen(written);
+    check->facts->files = files;
     bool is_standard_input = strcmp(path, "-") == 0;
     check->component->detail = is_standard_input ? "standard input" : weir_path_base_name(path);
     if (is_standard_input && check->about_to_run && isatty(STDIN_FILENO))
         return check_problem(check, "path", "standard input is a terminal; pipe a file into weir, or name it in path");
-    return (!files->is_pipe && !is_pattern(path, files->folder_length)) || check_other_paths(check, files, path);
+    return (!files->is_pipe && !is_pattern(path, pattern)) || check_other_paths(check, files, path);
 }

@@ -56,6 +56,10 @@ static bool find_columns(struct check *check, struct file_source *source, const 
     if (format->is_written_whole && check->stopping && !check->about_to_run &&
         checker_earlier_flow_writes(check->checker, files->paths[0]))
         return check_source_unread(check);
+    /* In a job, what is wrong with a file fails the flow's task, so that other tasks can react. */
+    bool is_early = check_is_in_job(check) && check->stopping;
+    if (is_early && checker_earlier_flow_writes(check->checker, files->paths[0]))
+        return check_files_missing(check, source);
     struct file_schema schema = {0}, undeclared = {0};
     if (read_schema(check, source, format, declared, &schema)) {
         source->columns = schema.columns;
@@ -63,8 +67,10 @@ static bool find_columns(struct check *check, struct file_source *source, const 
         style->comma_is_likely = schema.comma_is_likely;
         check_needs_memory(check, schema.window_bytes, "the zstd window of its file");
         check->component->other_side = schema.columns;
-        return check_strict_columns(check, &schema.columns, declared);
+        return is_early || check_strict_columns(check, &schema.columns, declared);
     }
+    if (is_early && schema.error.message[0])
+        return check_files_missing(check, source);
     /* So that the designer can offer the file's names in place of a declared one that it lacks. */
     if (!files->is_pipe && strcmp(schema.error.property, "columns") == 0 &&
         read_schema(check, source, format, &(struct weir_schema){0}, &undeclared))

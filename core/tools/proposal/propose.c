@@ -26,7 +26,7 @@ bool weir_propose(struct weir_host *host, const char *path, const struct weir_no
     struct source_files files;
     *proposal = (struct weir_proposal){.arena.memory = scratch.memory};
     *error = (struct weir_error){0};
-    bool fine = source_files_find(&files, path, 0, &scratch, error) &&
+    bool fine = source_files_find(&files, path, path, &scratch, error) &&
                 (!files.is_missing || weir_fail(error, "there is no file %s", path));
     const struct component_def *def = fine ? source_for(host, &files, given) : NULL;
     const char *type = proposal->component_type = def ? def->type.name : NULL;

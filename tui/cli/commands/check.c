@@ -15,14 +15,21 @@ static enum exit_status check_project(struct invocation *call)
             if (component->caution)
                 complain("%s:%u: %s: note: %s", plan->path, component->node->line, component->name, component->caution);
     }
-    weir_text_format(&call->output, "No problems in %s of %s.\n", weir_counted_label(plan->flow_count, "flow").text,
+    size_t tasks = 0;
+    WEIR_EACH (job, plan->jobs, plan->job_count)
+        tasks += job->name[0] ? job->component_count : 0;
+    weir_text_add(&call->output, "No problems in ");
+    if (tasks)
+        weir_text_format(&call->output, "%s of %s, and ", weir_counted_label(plan->job_count, "job").text,
+                         weir_counted_label(tasks, "task").text);
+    weir_text_format(&call->output, "%s of %s.\n", weir_counted_label(plan->flow_count, "flow").text,
                      weir_counted_label(components, "component").text);
     return print_output(call);
 }
 
 const struct command check_command = {
     .name = "check",
-    .operands = "FILE [FLOW...]",
+    .operands = "FILE [JOB|FLOW...]",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .summary = "List a project's problems, each with its line and fix",

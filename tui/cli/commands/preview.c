@@ -71,6 +71,7 @@ static enum exit_status preview(struct invocation *call)
 
     const char *flow = call->operands[1];
     struct weir_run_options options = preview_options(&given, &flow, call->operands[2], rows);
+    options.on_note = print_note;
     struct weir_error error = {0};
     struct weir_run *run = weir_run_start(call->project, &options, &error);
     if (!run)

@@ -66,29 +66,33 @@ static bool choose_where(const struct invocation *call, struct weir_run_options 
 
 static enum exit_status run_project(struct invocation *call)
 {
-    struct weir_run_options options = {.mode = option_value(call, "dry-run") ? WEIR_DRY_RUN : WEIR_COMMIT};
+    struct weir_run_options options = {.mode = option_value(call, "dry-run") ? WEIR_DRY_RUN : WEIR_COMMIT,
+                                       .resumes = option_value(call, "resume") != NULL,
+                                       .on_note = print_note};
     if (!invocation_run_options(call, &options) || !choose_where(call, &options) ||
-        !invocation_load_project(call, &options.check) || !report_has_a_place(call, &options))
+        !invocation_load_job(call, &options.check) || !report_has_a_place(call, &options))
         return EXIT_WRONG_CALL;
     return run_and_record(call, &options);
 }
 
 const struct command run_command = {
     .name = "run",
-    .operands = "FILE [FLOW...]",
+    .operands = "FILE [JOB|FLOW...]",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .summary = "Run a project's flows in order, stopping at the first failure",
+    .summary = "Run a project's job, or its flows in order",
     .examples = "weir run orders.yaml\n"
                 "weir run orders.yaml load --set day=2026-02-01 --memory 256MB --report run.json\n"
+                "weir run warehouse.yaml nightly --resume\n"
                 "weir run orders.yaml --dry-run --scheduler ssis",
     .options = OPTIONS(
         &set_option, &env_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
         OPTION(.name = "dry-run", .help = "do all the work and commit nothing"),
+        OPTION(.name = "resume", .help = "continue a job from the task at which it last failed"),
         OPTION(.name = "pushdown", .help = "let each database do as much of the work as it can"),
         OPTION(.name = "on", .argument = "engine|spark", .help = "where the flows run"),
         OPTION(.name = "master", .argument = "URL", .help = "spark's master: spark://host:7077, yarn, local[*]"),
-        OPTION(.name = "report", .argument = "FILE", .help = "write each component's figures as JSON"),
+        OPTION(.name = "report", .argument = "FILE", .help = "write each task's and component's figures as JSON"),
         OPTION(.name = "quiet", .letter = 'q', .help = "show no progress on a terminal")),
     .run = run_project,
 };

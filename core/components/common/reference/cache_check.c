@@ -34,6 +34,7 @@ bool check_cache_layout(struct check *check, struct cache_layout *layout)
     if (!cache)
         return check_error(check, "connection", &error);
     if (!cache_load(cache, &error))
-        return filler ? check_source_missing(check, "connection", &error) : check_error(check, "connection", &error);
+        return filler || check_is_in_job(check) ? check_source_missing(check, "connection", &error)
+                                                : check_error(check, "connection", &error);
     return cache_layout_copy(check->arena, layout, &cache->header.layout);
 }

@@ -33,7 +33,10 @@ void postgres_add_literal(struct weir_text *sql, struct cell cell)
  * of an integer. */
 static void add_parameter(struct weir_text *sql, const struct weir_parameter *parameter, struct weir_arena *arena)
 {
-    if (parameter->type.kind == WEIR_TIMESTAMPTZ) {
+    if (parameter->is_null) {
+        const char *type = parameter->type.kind == WEIR_TEXT ? NULL : postgres_type_name(parameter->type, arena);
+        weir_text_format(sql, type ? " CAST(NULL AS %s)" : " NULL%s", type ? type : "");
+    } else if (parameter->type.kind == WEIR_TIMESTAMPTZ) {
         weir_text_format(sql, " CAST('%s' AS timestamptz)", parameter->value);
     } else if (type_travelling(parameter->type).kind == WEIR_TEXT) {
         postgres_add_literal(sql, text_cell(parameter->value));

@@ -61,8 +61,8 @@ bool sqlite_parameter_cell(const struct sql_marker *marker, struct cell *cell, s
 {
     const struct weir_parameter *parameter = marker->parameter;
     *cell = parameter_cell(parameter);
-    if (parameter->type.kind != WEIR_TEXT && !*parameter->value)
-        return true; /* the check has reported it */
+    if (parameter->is_null)
+        return true;
     if (is_ambiguous(parameter) &&
         (marker->place == PLACE_UNKNOWN || (marker->place == PLACE_NUMBER && holds_truth(parameter))))
         return fail_ambiguous(parameter, error);

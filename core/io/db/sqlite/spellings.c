@@ -93,7 +93,7 @@ bool sqlite_marker_is_datetime(const struct sql_marker *marker)
 {
     const struct weir_parameter *parameter = marker->parameter;
     char room[FORMAT_ROOM];
-    if (!parameter || marker->place == PLACE_ANY)
+    if (!parameter || parameter->is_null || marker->place == PLACE_ANY)
         return false;
     struct span text = text_cell(parameter->value).span;
     return parameter->is_typed ? type_def_of(parameter->type)->is_datetime
