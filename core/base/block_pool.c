@@ -117,7 +117,7 @@ static void *take_uncached(struct block_pool *pool, size_t size)
     if (size < MIN_MAPPED)
         return malloc(size);
     if (size >= MIN_HUGE)
-        return pages_map(size);
+        return size == HUGE_PAGE ? page_pool_map_ready(&pool->free_pages) : pages_map(size);
     void *pages = page_pool_take(&pool->free_pages, size);
     limit_free_pages(pool);
     return pages;

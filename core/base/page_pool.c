@@ -1,6 +1,11 @@
 #include "base/page_pool.h"
 
+#include "base/clock.h"
+
 #include <sys/mman.h>
+
+/* Clearing a huge page takes a fraction of this. */
+enum { SLOW_PAGE_NANOSECONDS = 1000000, SMALL_PAGE_TURNS = 32 };
 
 /* Stands at the start of the pages that it describes. */
 struct free_range {
@@ -20,6 +25,23 @@ void *pages_map(size_t size)
         munmap(pages + lead + size, tail);
     madvise(pages + lead, size, MADV_HUGEPAGE);
     return pages + lead;
+}
+
+/* A huge page can take far longer to come than its size in small ones: the system may have to make room for it, or a
+ * virtual machine to get it back from its host. So after a slow one, small pages are used for a while. */
+void *page_pool_map_ready(struct page_pool *pool)
+{
+    if (atomic_fetch_sub(&pool->small_page_turns, 1) > 0) {
+        void *pages = mmap(NULL, HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+        return pages == MAP_FAILED ? NULL : pages;
+    }
+    volatile char *page = pages_map(HUGE_PAGE);
+    uint64_t began = clock_now();
+    if (page)
+        *page = 0;
+    if (clock_now() - began > SLOW_PAGE_NANOSECONDS)
+        pool->small_page_turns = SMALL_PAGE_TURNS;
+    return (char *)page;
 }
 
 void pages_unmap(void *pages, size_t size)
@@ -84,9 +106,7 @@ static void release_slot(struct page_pool *pool)
 static bool add_fresh_pages(struct page_pool *pool)
 {
     take_slot(pool);
-    struct free_range *fresh = pages_map(HUGE_PAGE);
-    if (fresh)
-        fresh->next = NULL; /* so that the system clears the page now */
+    struct free_range *fresh = page_pool_map_ready(pool);
     release_slot(pool);
     if (fresh)
         insert(pool, fresh, HUGE_PAGE);

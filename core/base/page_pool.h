@@ -23,6 +23,7 @@ struct page_pool {
     shared_count extra_slots;
     unsigned slots_taken;
     pthread_cond_t slot_released;
+    _Atomic int64_t small_page_turns;
 };
 
 #define PAGE_POOL_EMPTY                                                                                                \
@@ -33,3 +34,5 @@ void *page_pool_take(struct page_pool *pool, size_t size);
 void page_pool_add(struct page_pool *pool, void *pages, size_t size);
 /* If it holds more than `max` bytes, unmaps all of them, so that small fragments do not build up. */
 void page_pool_limit(struct page_pool *pool, size_t max);
+/* Fresh memory the size of a huge page, which the system has already cleared. NULL when out of memory. */
+void *page_pool_map_ready(struct page_pool *pool);

@@ -296,24 +296,29 @@ static struct random_window random_window(struct random_flow *flow, const struct
 {
     static const struct {
         const char *partition, *order, *tying_order;
-    } shapes[] = {{"k", "t, v", "t"}, {"k", "v desc, t", "v desc"}, {"", "k, t desc, v", "k"}, {"", "v desc, k, t", "v desc"},
-                  {"t", "v, k desc", "v"}, {"k, t", "v", "v"}};
+    } shapes[] = {{"k", "t, v", "t"},        {"k", "v desc, t", "v desc"},
+                  {"", "k, t desc, v", "k"}, {"", "v desc, k, t", "v desc"},
+                  {"t", "v, k desc", "v"},   {"k, t", "v", "v"}};
     size_t shape = draw(flow, WEIR_COUNT(shapes));
-    const char *partition = shapes[shape].partition, *order = has_ties ? shapes[shape].tying_order : shapes[shape].order;
+    const char *partition = shapes[shape].partition,
+               *order = has_ties ? shapes[shape].tying_order : shapes[shape].order;
     const char *keys = FORMAT("%s%s%s", partition, *partition ? ", " : "", order);
-    const char *name = draw(flow, 3) ? input->name : add_component(flow, FORMAT("sort, input: %s, keys: [%s]", input->name, keys));
+    const char *name =
+        draw(flow, 3) ? input->name : add_component(flow, FORMAT("sort, input: %s, keys: [%s]", input->name, keys));
     return (struct random_window){FORMAT("input: %s, partition_by: [%s], order_by: [%s]", name, partition, order),
-                                  FORMAT("%s%s ORDER BY %s", *partition ? "PARTITION BY " : "", partition, order), keys[0] == 'k'};
+                                  FORMAT("%s%s ORDER BY %s", *partition ? "PARTITION BY " : "", partition, order),
+                                  keys[0] == 'k'};
 }
 
 static void add_window(struct random_flow *flow)
 {
     static const char *const numbers[][2] = {
-        {"rank()", "rank()"},           {"dense_rank()", "dense_rank()"}, {"row_number()", "row_number()"},
-        {"lag(v)", "lag(v)"},           {"lag(k, 9)", "lag(k, 9)"},       {"lead(v + k, 3)", "lead(v + k, 3)"},
-        {"sum(v)", "sum(v)"},           {"sum(v * k)", "sum(v * k)"},     {"count(t)", "count(t)"},
-        {"min(v)", "min(v)"},           {"first(v)", "first_value(v)"},   {"last(k)", "last_value(k)"}};
-    static const char *const texts[][2] = {{"max(t)", "max(t)"}, {"first(t)", "first_value(t)"}, {"lead(t)", "lead(t)"}};
+        {"rank()", "rank()"}, {"dense_rank()", "dense_rank()"}, {"row_number()", "row_number()"},
+        {"lag(v)", "lag(v)"}, {"lag(k, 9)", "lag(k, 9)"},       {"lead(v + k, 3)", "lead(v + k, 3)"},
+        {"sum(v)", "sum(v)"}, {"sum(v * k)", "sum(v * k)"},     {"count(t)", "count(t)"},
+        {"min(v)", "min(v)"}, {"first(v)", "first_value(v)"},   {"last(k)", "last_value(k)"}};
+    static const char *const texts[][2] = {
+        {"max(t)", "max(t)"}, {"first(t)", "first_value(t)"}, {"lead(t)", "lead(t)"}};
     const struct random_path *input = take_path(flow);
     size_t number = draw(flow, WEIR_COUNT(numbers)), text = draw(flow, WEIR_COUNT(texts)), rows = 1 + draw(flow, 12);
     bool has_ties = number < 2 && draw(flow, 2);
@@ -323,12 +328,13 @@ static void add_window(struct random_flow *flow)
                          : frame[0] == 's' ? "UNBOUNDED PRECEDING"
                                            : FORMAT("%zu PRECEDING", rows - 1);
     text = has_ties ? 0 : text;
-    const char *name = add_component(flow, FORMAT("window, %s, frame: %s, columns: {w: '%s', u: '%s'}", window.settings, frame,
-                                                  numbers[number][0], texts[text][0]));
-    name = add_component(flow, FORMAT("derived_column, input: %s, columns: {w: '(w + 3 * REPLACENULL(v, 5)) %% 100'}", name));
+    const char *name = add_component(flow, FORMAT("window, %s, frame: %s, columns: {w: '%s', u: '%s'}", window.settings,
+                                                  frame, numbers[number][0], texts[text][0]));
+    name = add_component(flow,
+                         FORMAT("derived_column, input: %s, columns: {w: '(w + 3 * REPLACENULL(v, 5)) %% 100'}", name));
     add_path(flow, add_component(flow, FORMAT("select, input: %s, columns: {k: k, t: u, v: w}", name)), window.ordered,
-             FORMAT("SELECT k, %s OVER w, (%s OVER w + 3 * coalesce(v, 5)) %% 100 FROM %s WINDOW w AS (%s ROWS %s)", texts[text][1],
-                    numbers[number][1], input->table, window.over, bounds));
+             FORMAT("SELECT k, %s OVER w, (%s OVER w + 3 * coalesce(v, 5)) %% 100 FROM %s WINDOW w AS (%s ROWS %s)",
+                    texts[text][1], numbers[number][1], input->table, window.over, bounds));
 }
 
 static void add_top(struct random_flow *flow)
@@ -337,8 +343,10 @@ static void add_top(struct random_flow *flow)
     bool ties = !draw(flow, 3);
     size_t rows = 1 + draw(flow, 5);
     struct random_window window = random_window(flow, input, ties);
-    const char *name = add_component(flow, FORMAT("top, %s, rows: %zu, ties: %s", window.settings, rows, ties ? "true" : "false"));
-    const char *ranked = FORMAT("SELECT k, t, v FROM (SELECT *, %s() OVER (%s) AS n FROM %s)", ties ? "rank" : "row_number", window.over, input->table);
+    const char *name =
+        add_component(flow, FORMAT("top, %s, rows: %zu, ties: %s", window.settings, rows, ties ? "true" : "false"));
+    const char *ranked = FORMAT("SELECT k, t, v FROM (SELECT *, %s() OVER (%s) AS n FROM %s)",
+                                ties ? "rank" : "row_number", window.over, input->table);
     add_path(flow, name, window.ordered, FORMAT("%s WHERE n <= %zu", ranked, rows));
     if (!draw(flow, 3))
         add_path(flow, FORMAT("%s.rest", name), window.ordered, FORMAT("%s WHERE n > %zu", ranked, rows));
@@ -349,8 +357,8 @@ static void add_compare(struct random_flow *flow)
     const char *names[2], *tables[2], *keys = PICK("k", "k, t");
     for (size_t side = 0; side < 2; side++) {
         const struct random_path *input = take_path(flow);
-        names[side] = add_component(flow, FORMAT("aggregate, input: %s, group_by: [%s], columns: {%sv: max(v %% 3)}", input->name, keys,
-                                                 keys[1] ? "" : "t: min(t), "));
+        names[side] = add_component(flow, FORMAT("aggregate, input: %s, group_by: [%s], columns: {%sv: max(v %% 3)}",
+                                                 input->name, keys, keys[1] ? "" : "t: min(t), "));
         tables[side] = FORMAT("(SELECT k, min(t) AS t, max(v %% 3) AS v FROM %s GROUP BY %s)", input->table, keys);
     }
     const char *name = add_component(flow, FORMAT("compare, old: %s, new: %s, keys: [%s]", names[0], names[1], keys));
@@ -358,8 +366,8 @@ static void add_compare(struct random_flow *flow)
     static const char *const outputs[] = {"removed", "added", "changed", "unchanged"};
     for (size_t output = 0; output < WEIR_COUNT(outputs); output++)
         add_path(flow, FORMAT("%s.%s", name, outputs[output]), true,
-                 FORMAT("SELECT * FROM %s l WHERE %sEXISTS (SELECT 1 FROM %s r WHERE %s%s)", tables[output > 0], output < 2 ? "NOT " : "",
-                        tables[output == 0], same_key,
+                 FORMAT("SELECT * FROM %s l WHERE %sEXISTS (SELECT 1 FROM %s r WHERE %s%s)", tables[output > 0],
+                        output < 2 ? "NOT " : "", tables[output == 0], same_key,
                         output < 2 ? "" : FORMAT(" AND (l.t IS r.t AND l.v IS r.v) = %d", output == 3)));
 }
 
@@ -462,7 +470,8 @@ void random_flow_make(struct random_flow *flow)
 {
     static void (*const makers[])(struct random_flow *) = {
         add_sort,      add_split,      add_split,      add_derived_column, add_merge,  add_merge,
-        add_union_all, add_merge_join, add_merge_join, add_lookup,         add_lookup, add_aggregate, add_window, add_window, add_top, add_compare};
+        add_union_all, add_merge_join, add_merge_join, add_lookup,         add_lookup, add_aggregate,
+        add_window,    add_window,     add_top,        add_compare};
     static void (*const order_makers[])(struct random_flow *) = {
         add_sort,          add_sort,   add_first_of_each, add_first_matches,
         add_first_matches, add_rejoin, add_reunion,       add_sample};

@@ -6,6 +6,8 @@
  * A descending key has every bit turned over. */
 #include "components/sort/key_codec.h"
 
+#include "data/columns/gather.h"
+
 #include <endian.h>
 #include <string.h>
 
@@ -127,4 +129,60 @@ void keys_encode(const struct key_spec *spec, const struct batch *keys, uint32_t
         else
             encode_numbers(keys->columns[part], first, rows, spec->parts[part].key.descending, cursors);
     }
+}
+
+bool key_part_keeps_values(const struct key_part *part)
+{
+    enum storage storage = storage_of(part->type);
+    return storage == STORE_INT64 ||
+           (storage == STORE_BYTES && !part->key.descending && !part->key.nocase && !part->key.nopad);
+}
+
+static void decode_integers(struct column *column, uint32_t first, uint32_t rows, uint64_t flip,
+                            const char **restrict cursors)
+{
+    int64_t *restrict integers = column->integers + first;
+    uint8_t nulls[STRIP_ROWS], any = 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t tag = (uint8_t)(*cursors[row] ^ (char)flip);
+        uint64_t word, sign = -(uint64_t)(tag && tag < NON_NEGATIVE);
+        unsigned length = (tag ^ (unsigned)sign) % NON_NEGATIVE;
+        memcpy(&word, cursors[row] + 1, sizeof word);
+        cursors[row] += 1 + length;
+        /* In two steps, since all 64 bits may have to go. */
+        integers[row] = (int64_t)((be64toh(word) ^ flip ^ sign) >> (32 - 4 * length) >> (32 - 4 * length) ^ sign);
+        any |= nulls[row] = !tag;
+    }
+    if (any)
+        memcpy(column_nulls(column) + first, nulls, rows);
+}
+
+static bool decode_texts(struct column *column, uint32_t first, uint32_t rows, const char **cursors)
+{
+    size_t end = column->offsets[first];
+    for (uint32_t row = 0; row < rows; row++) {
+        uint8_t mark; /* what follows a zero byte */
+        do {
+            size_t length = strlen(cursors[row]);
+            if (!column_reserve_bytes(column, end + length + 1))
+                return false;
+            copy_with_slack(column->bytes + end, cursors[row], length + 1);
+            mark = (uint8_t)cursors[row][length + 1];
+            cursors[row] += length + TEXT_END_BYTES;
+            end += length + (mark == UINT8_MAX);
+        } while (mark == UINT8_MAX);
+        column->offsets[first + row + 1] = (uint32_t)end;
+        if (!mark)
+            column_nulls(column)[first + row] = CELL_NULL;
+    }
+    return true;
+}
+
+bool keys_decode(const struct key_part *part, struct column *column, uint32_t first, uint32_t rows,
+                 const char **cursors)
+{
+    if (column->storage == STORE_BYTES)
+        return decode_texts(column, first, rows, cursors);
+    decode_integers(column, first, rows, part->key.descending ? UINT64_MAX : 0, cursors);
+    return true;
 }

@@ -3,7 +3,8 @@
  *   header | key | row number | values
  *
  * The key is encoded so that comparing bytes gives the order, and no key is the start of another. The row's number in
- * the input follows as a last key. That makes the sort stable, and every row different from every other. */
+ * the input follows as a last key. That makes the sort stable, and every row different from every other.
+ * A column that can be read back from the key is not among the values. */
 #pragma once
 
 #include "base/host.h"

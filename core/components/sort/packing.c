@@ -116,8 +116,9 @@ static struct batch *create_columns(const struct packed_layout *layout, struct w
         enum storage storage = storage_of(layout->schema->fields[column].type);
         bool is_kept = kept < layout->column_count && layout->columns[kept] == column;
         kept += is_kept;
-        if (is_kept ? !column_create(&batch->columns[column], memory, storage, rows, 0)
-                    : !column_create_null(&batch->columns[column], memory, storage, rows))
+        if (is_kept || layout_decodes(layout, column)
+                ? !column_create(&batch->columns[column], memory, storage, rows, 0)
+                : !column_create_null(&batch->columns[column], memory, storage, rows))
             return batch_abandon(batch);
     }
     return batch;
@@ -127,7 +128,7 @@ struct batch *rows_unpack(const struct packed_layout *layout, struct weir_memory
                           const struct sort_entry *entries, uint32_t count)
 {
     struct batch *batch = create_columns(layout, memory, count);
-    const char *cursors[STRIP_ROWS];
+    const char *cursors[STRIP_ROWS], *keys[STRIP_ROWS];
     for (uint32_t first = 0; batch && first < count; first += STRIP_ROWS) {
         uint32_t rows = MIN(count - first, STRIP_ROWS);
         for (uint32_t index = 0; index < rows; index++) {
@@ -137,7 +138,11 @@ struct batch *rows_unpack(const struct packed_layout *layout, struct weir_memory
             __builtin_prefetch(ahead + CACHE_LINE);
             __builtin_prefetch(row + row_header(row).size - 1);
             cursors[index] = row_key(row) + row_full_key_length(row);
+            keys[index] = row_key(row);
         }
+        WEIR_EACH (part, layout->spec->parts, layout->decoded_keys)
+            if (!keys_decode(part, &batch->columns[part->key.column], first, rows, keys))
+                return batch_abandon(batch);
         for (size_t kept = 0; kept < layout->column_count; kept++)
             if (!values_decode(&batch->columns[layout->columns[kept]], first, rows, cursors))
                 return batch_abandon(batch);

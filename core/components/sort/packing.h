@@ -10,9 +10,18 @@
 struct packed_layout {
     const struct weir_schema *schema;
     const struct key_spec *spec;
-    size_t *columns; /* those that are kept; nothing downstream reads the others */
+    size_t decoded_keys; /* how many of the first keys give their columns back */
+    size_t *columns;     /* the others that are kept; nothing downstream reads the rest */
     size_t column_count;
 };
+
+static inline bool layout_decodes(const struct packed_layout *layout, size_t column)
+{
+    for (size_t part = 0; part < layout->decoded_keys; part++)
+        if (layout->spec->parts[part].key.column == column)
+            return true;
+    return false;
+}
 
 /* The packing of one batch. */
 struct packing {

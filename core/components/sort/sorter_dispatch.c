@@ -1,6 +1,9 @@
 /* What a Sort does next. Every change of stage happens with no work item under way. */
 #include "components/sort/sorter.h"
 
+#include "components/sort/key_codec.h"
+#include "exec/row_errors.h"
+
 #define CLAMP(value, min, max) MAX(min, MIN(value, max))
 
 #define ROUND_BYTES_PER_THREAD (8 * MEGABYTE)
@@ -21,8 +24,15 @@ bool sorter_open(struct flow_operator *op, struct weir_error *error)
     sorter->filling = weir_alloc_zeroed(op->memory, op->threads, sizeof(struct slab *));
     if (!layout->columns || !sorter->filling)
         return false;
+    /* A key does not tell a preview's failed cells from NULLs. */
+    size_t key_count = operator_error_cell(op) == CELL_NULL ? layout->spec->count : 0;
+    WEIR_EACH (part, layout->spec->parts, key_count) {
+        if (!key_part_keeps_values(part) || layout_decodes(layout, part->key.column))
+            break;
+        layout->decoded_keys++;
+    }
     for (size_t column = 0; column < layout->schema->count; column++)
-        if (operator_column_is_read(op, 0, column))
+        if (operator_column_is_read(op, 0, column) && !layout_decodes(layout, column))
             layout->columns[layout->column_count++] = column;
     size_t allowance = operator_allowance(op);
     sorter->slab_bytes = CLAMP(allowance / 12 / op->threads, 4 * KILOBYTE, HUGE_PAGE);
