@@ -7,9 +7,9 @@
 #include <string.h>
 
 #ifdef WEIR_SANITIZED
-enum { FLOWS = 40, DIAMONDS = 60 };
+enum { FLOWS = 40, DIAMONDS = 60, LARGE_FLOWS = 3 };
 #else
-enum { FLOWS = 300, DIAMONDS = 1000 };
+enum { FLOWS = 300, DIAMONDS = 1000, LARGE_FLOWS = 12 };
 #endif
 
 static bool keys_rise(const char *csv)
@@ -65,11 +65,25 @@ static void random_diamonds_finish_under_tiny_budgets(void **state)
     try_flows(*state, DIAMONDS, true);
 }
 
+static void one_partition_may_outgrow_the_budget(void **state)
+{
+    struct fixture *fixture = *state;
+    for (uint64_t seed = 1; seed <= LARGE_FLOWS; seed++) {
+        struct random_flow flow = {.fixture = fixture, .seed = seed, .one_partition = true, .min_rows = 4000};
+        random_flow_make(&flow);
+        run_and_compare(&flow, &(struct weir_run_options){.threads = 3, .memory_budget = 64 << 10, .temp_dir = "."},
+                        seed);
+        random_flow_free(&flow);
+        weir_arena_clear(&fixture->arena);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(random_flows_give_the_rows_that_sqlite_gives),
         FIXTURE_TEST(random_diamonds_finish_under_tiny_budgets),
+        FIXTURE_TEST(one_partition_may_outgrow_the_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

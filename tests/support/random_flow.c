@@ -299,7 +299,7 @@ static struct random_window random_window(struct random_flow *flow, const struct
     } shapes[] = {{"k", "t, v", "t"},        {"k", "v desc, t", "v desc"},
                   {"", "k, t desc, v", "k"}, {"", "v desc, k, t", "v desc"},
                   {"t", "v, k desc", "v"},   {"k, t", "v", "v"}};
-    size_t shape = draw(flow, WEIR_COUNT(shapes));
+    size_t shape = flow->one_partition ? 2 + draw(flow, 2) : draw(flow, WEIR_COUNT(shapes));
     const char *partition = shapes[shape].partition,
                *order = has_ties ? shapes[shape].tying_order : shapes[shape].order;
     const char *keys = FORMAT("%s%s%s", partition, *partition ? ", " : "", order);
@@ -320,7 +320,8 @@ static void add_window(struct random_flow *flow)
     static const char *const texts[][2] = {
         {"max(t)", "max(t)"}, {"first(t)", "first_value(t)"}, {"lead(t)", "lead(t)"}};
     const struct random_path *input = take_path(flow);
-    size_t number = draw(flow, WEIR_COUNT(numbers)), text = draw(flow, WEIR_COUNT(texts)), rows = 1 + draw(flow, 12);
+    size_t number = draw(flow, WEIR_COUNT(numbers)), text = draw(flow, WEIR_COUNT(texts)),
+           rows = 1 + draw(flow, 12 + flow->min_rows);
     bool has_ties = number < 2 && draw(flow, 2);
     struct random_window window = random_window(flow, input, has_ties);
     const char *frame = has_ties ? "all" : PICK("so_far", "all", FORMAT("%zu", rows), FORMAT("%zu", rows));
@@ -341,7 +342,7 @@ static void add_top(struct random_flow *flow)
 {
     const struct random_path *input = take_path(flow);
     bool ties = !draw(flow, 3);
-    size_t rows = 1 + draw(flow, 5);
+    size_t rows = 1 + draw(flow, 5 + flow->min_rows);
     struct random_window window = random_window(flow, input, ties);
     const char *name =
         add_component(flow, FORMAT("top, %s, rows: %zu, ties: %s", window.settings, rows, ties ? "true" : "false"));
@@ -475,6 +476,8 @@ void random_flow_make(struct random_flow *flow)
     static void (*const order_makers[])(struct random_flow *) = {
         add_sort,          add_sort,   add_first_of_each, add_first_matches,
         add_first_matches, add_rejoin, add_reunion,       add_sample};
+    static void (*const partition_makers[])(struct random_flow *) = {add_window, add_window, add_window, add_top,
+                                                                     add_compare};
     flow->components.memory = flow->source_sql.memory = flow->fixture->memory;
     assert_int_equal(sqlite3_open(":memory:", &flow->oracle), SQLITE_OK);
     for (size_t i = 0, count = flow->one_source ? 1 : 1 + draw(flow, RANDOM_TABLES); i < count; i++)
@@ -482,7 +485,9 @@ void random_flow_make(struct random_flow *flow)
     if (flow->order_matters && draw(flow, 2))
         add_sort(flow);
     for (size_t steps = 2 + draw(flow, 7); steps; steps--) {
-        if (flow->order_matters && draw(flow, 2))
+        if (flow->one_partition)
+            partition_makers[draw(flow, WEIR_COUNT(partition_makers))](flow);
+        else if (flow->order_matters && draw(flow, 2))
             order_makers[draw(flow, WEIR_COUNT(order_makers))](flow);
         else
             makers[draw(flow, WEIR_COUNT(makers))](flow);

@@ -24,7 +24,8 @@ struct random_flow {
     /* Adds what goes by the order of rows, odd text, and shapes that the doctor can cure. The results are then always
      * .csv files, the same from run to run, and random_flow_expected does not apply. */
     bool order_matters;
-    size_t min_rows; /* in a source that has any */
+    bool one_partition; /* only Windows and Tops over all their rows, and Compares */
+    size_t min_rows;    /* in a source that has any */
 
     struct sqlite3 *oracle;
     struct weir_text components; /* YAML, indented to stand under `components:` */
