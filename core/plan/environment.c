@@ -1,13 +1,11 @@
 /* An environment is laid over the project's tree before the check, so that nothing else needs to know of it. */
 #include "plan/checker.h"
 
+#include "base/file.h"
 #include "project/passwords.h"
 #include "project/place.h"
 #include "project/value.h"
-#include "weir/files.h"
 
-#include <dirent.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define EXTENSION ".yaml"
@@ -18,21 +16,25 @@ static const char *folder_beside(const char *project_path, struct weir_arena *ar
                        project_path);
 }
 
+static const char *stem_of(const char *path, struct weir_arena *arena)
+{
+    const char *base = weir_path_base_name(path), *dot = strrchr(base, '.');
+    return weir_arena_copy(arena, base, dot ? (size_t)(dot - base) : strlen(base));
+}
+
 const char *const *weir_environment_names(const char *project_path, struct weir_arena *arena)
 {
-    const char **names = NULL;
-    size_t count = 0;
-    DIR *folder = opendir(folder_beside(project_path, arena));
-    for (const struct dirent *file; folder && (file = readdir(folder));)
-        if (file->d_name[0] != '.' && weir_path_has_extension(file->d_name, EXTENSION) &&
-            WEIR_ARENA_EXTEND(arena, names, count))
-            names[count++] = weir_arena_copy(arena, file->d_name, strlen(file->d_name) - strlen(EXTENSION));
-    if (folder)
-        closedir(folder);
-    if (!WEIR_ARENA_EXTEND(arena, names, count) || arena->exhausted)
-        return NULL;
-    qsort(names, count, sizeof *names, weir_compare_strings);
-    return names;
+    struct weir_text pattern = {.memory = arena->memory};
+    pattern_add_literal(&pattern, span_of(folder_beside(project_path, arena)));
+    weir_text_add(&pattern, "/*" EXTENSION);
+    const char **paths;
+    size_t count;
+    if (!path_glob(weir_text_keep(&pattern, arena), arena, &paths, &count, &(struct weir_error){0}))
+        count = 0;
+    const char **names = WEIR_ARENA_NEW(arena, const char *, count + 1);
+    for (size_t i = 0; names && i < count; i++)
+        names[i] = stem_of(paths[i], arena);
+    return arena->exhausted ? NULL : names;
 }
 
 static void fail_unknown(const char *project_path, const char *name, const char *path, struct weir_arena *arena,
@@ -92,9 +94,7 @@ const struct weir_environment *weir_environment_load(struct weir_host *host, con
     if (!environment)
         return NULL;
     mark_lines(root);
-    const char *base = weir_path_base_name(path), *dot = strrchr(base, '.');
-    *environment =
-        (struct weir_environment){weir_arena_copy(arena, base, dot ? (size_t)(dot - base) : strlen(base)), path, root};
+    *environment = (struct weir_environment){stem_of(path, arena), path, root};
     return environment->name ? environment : NULL;
 }
 

@@ -19,7 +19,10 @@ static const struct language languages[] = {
          .literals = {{"\"", "\""}, {"[", "]"}},
          .escape = '\\'},
     [WEIR_SQL_TEXT] = {.mentions = {{":\"", "\""}, {":[", "]"}, {":", ""}},
-                       .literals = {{"'", "'"}, {"\"", "\""}, {"[", "]"}, {"--", "\n"}, {"/*", "*/"}, {"::", ""}}}};
+                       .literals = {{"'", "'"}, {"\"", "\""}, {"[", "]"}, {"--", "\n"}, {"/*", "*/"}, {"::", ""}}},
+    [WEIR_LUA_TEXT] = {.mentions = {{"vars.", ""}, {"vars[\"", "\"]"}, {"vars['", "']"}},
+                       .literals = {{"\"", "\""}, {"'", "'"}, {"--[[", "]]"}, {"[[", "]]"}, {"--", "\n"}},
+                       .escape = '\\'}};
 
 /* The length of the literal or comment that starts here, or else 1. */
 static size_t token_length(const struct language *language, const char *text)

@@ -6,6 +6,8 @@
 
 /* Sets a variable, for the tasks that follow. `value` is NULL, or text that must be of the variable's type. */
 bool attempt_set(struct attempt *attempt, const char *name, const char *value, struct weir_error *error);
+/* The same for what a program or a script gave, which is a secret if it repeats one. */
+bool attempt_set_output(struct attempt *attempt, const char *name, const char *value, struct weir_error *error);
 /* The same, to the value of an expression. */
 bool attempt_assign(struct attempt *attempt, const char *name, const char *expression, struct weir_error *error);
 /* Has attempt->settings see the variables as they now stand. Not for a task that uses_data. */

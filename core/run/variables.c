@@ -2,6 +2,7 @@
 #include "run/job_state.h"
 
 #include "exec/unit.h"
+#include "io/db/secrets.h"
 #include "plan/kept.h"
 
 /* What a variable was before a unit first set it. */
@@ -155,6 +156,16 @@ bool attempt_set(struct attempt *attempt, const char *name, const char *value, s
 {
     return variable_set(attempt->job->state, step_of(attempt),
                         &(struct weir_parameter){.name = name, .value = value, .is_null = !value}, error);
+}
+
+bool attempt_set_output(struct attempt *attempt, const char *name, const char *value, struct weir_error *error)
+{
+    char *shown = weir_arena_text(&attempt->arena, value ? value : "");
+    struct weir_parameter given = {.name = name,
+                                   .value = value,
+                                   .is_null = !value,
+                                   .is_secret = shown && secrets_hide_values(&attempt->settings, shown)};
+    return shown && variable_set(attempt->job->state, step_of(attempt), &given, error);
 }
 
 bool attempt_assign(struct attempt *attempt, const char *name, const char *expression, struct weir_error *error)

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "project/passwords.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool refuse_literal(const char *key, struct weir_error *error)
@@ -88,4 +89,31 @@ void secrets_hide(struct weir_error *error, const char *expanded, const char *pa
     {
         blot_out(error->message, inner);
     }
+}
+
+/* A shorter value would turn up by chance. */
+static bool hide_value(char *text, const char *value)
+{
+    bool is_there = value && strlen(value) >= 4 && strstr(text, value);
+    if (is_there)
+        blot_out(text, span_of(value));
+    return is_there;
+}
+
+static bool hide_mentioned(const struct weir_node *node, char *text)
+{
+    bool found = false;
+    for (const char *at = node->text; at && (at = strstr(at, "${env:")); at++)
+        found |= hide_value(text, getenv(weir_label_format("%.*s", (int)strcspn(at + 6, "}"), at + 6).text));
+    WEIR_EACH (item, node->items, node->count)
+        found |= hide_mentioned(item, text);
+    return found;
+}
+
+bool secrets_hide_values(const struct settings *settings, char *text)
+{
+    bool found = hide_mentioned(settings->node, text);
+    WEIR_EACH (variable, settings->plan->parameters, settings->plan->parameter_count)
+        found |= variable->is_secret && hide_value(text, variable->value);
+    return found;
 }

@@ -13,3 +13,6 @@ const char *secrets_expand(const struct settings *settings, const char *key, sec
                            struct weir_arena *arena, struct weir_error *error);
 /* Blots out of the message the passwords that an expanded URL or connection string holds, and `password`. */
 void secrets_hide(struct weir_error *error, const char *expanded, const char *password);
+/* Blots out of a text that a program or script wrote the values of secret variables, and of each ${env:NAME} among the
+ * settings. Returns whether there were any. */
+bool secrets_hide_values(const struct settings *settings, char *text);

@@ -2,6 +2,7 @@
 #include "io/lua/script.h"
 
 #include "data/values/parse.h"
+#include "io/db/secrets.h"
 
 #include <lualib.h>
 
@@ -71,40 +72,49 @@ static const char prelude[] =
 static int write_line(lua_State *lua)
 {
     struct script *script = script_of(lua);
-    const char *line = luaL_checkstring(lua, 1);
+    char line[2 * sizeof(struct weir_error)];
+    snprintf(line, sizeof line, "%s", luaL_checkstring(lua, 1));
+    secrets_hide_values(&script->settings, line);
     script_step_out(script);
     script->log(script, line);
     script_step_in(script, true);
     return 0;
 }
 
-const struct weir_parameter *script_variable(lua_State *lua, int index)
+const struct weir_parameter *script_variable(lua_State *lua)
 {
-    const struct weir_plan *plan = script_of(lua)->settings.plan;
-    const char *name = luaL_checkstring(lua, index);
+    struct script *script = script_of(lua);
+    const struct weir_plan *plan = script->settings.plan;
+    const char *name = luaL_checkstring(lua, 2);
+    if (weir_starts_with(name, "System::") && setting_node(&script->settings, "input"))
+        luaL_error(lua, "a script in a flow has no %s; add it to the rows with a Derived Column", name);
+    script_step_out(script);
     const struct weir_parameter *variable = plan_parameter(plan, name);
+    script_step_in(script, true);
+    if (variable && variable->failure)
+        luaL_error(lua, "%s", variable->failure);
     struct weir_error error;
     if (!variable && !fail_unknown_variable(plan, name, &error))
         luaL_error(lua, "%s", error.message);
     return variable;
 }
 
-/* The registry has each variable that was read or set, under its address, as a list of one value. */
+/* The upvalue has each variable that was read or set, as a list of one value. */
 void script_keep_variable(lua_State *lua, const struct weir_parameter *variable, const struct value *value)
 {
+    lua_pushvalue(lua, 2);
     lua_createtable(lua, 1, 0);
     script_push_value(lua, variable->type, value);
     lua_rawseti(lua, -2, 1);
-    lua_rawsetp(lua, LUA_REGISTRYINDEX, variable);
+    lua_rawset(lua, lua_upvalueindex(1));
 }
 
 static int read_variable(lua_State *lua)
 {
-    const struct weir_parameter *variable = script_variable(lua, 2);
-    if (lua_rawgetp(lua, LUA_REGISTRYINDEX, variable) == LUA_TNIL) {
+    for (lua_pushvalue(lua, 2); lua_rawget(lua, lua_upvalueindex(1)) == LUA_TNIL; lua_pushvalue(lua, 2)) {
+        const struct weir_parameter *variable = script_variable(lua);
         struct value value = variable->is_null ? (struct value){.is_null = true} : parameter_value(variable);
         script_keep_variable(lua, variable, &value);
-        lua_rawgetp(lua, LUA_REGISTRYINDEX, variable);
     }
     lua_rawgeti(lua, -1, 1);
     return 1;
@@ -124,7 +134,10 @@ bool script_start(struct script *script, lua_CFunction set_variable)
     script_open_decimals(lua);
     luaL_loadbufferx(lua, prelude, sizeof prelude - 1, "=weir", "t");
     lua_pushcfunction(lua, write_line);
-    lua_pushcfunction(lua, read_variable);
-    lua_pushcfunction(lua, set_variable);
+    lua_newtable(lua);
+    lua_pushvalue(lua, -1);
+    lua_pushcclosure(lua, read_variable, 1);
+    lua_insert(lua, -2);
+    lua_pushcclosure(lua, set_variable, 1);
     return script_call(script, 3) == SCRIPT_RETURNED && script_compile(script, setting_text(&script->settings, "code"));
 }

@@ -4,6 +4,7 @@
 #include "io/lua/script.h"
 
 #include "base/reserve.h"
+#include "io/db/secrets.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -254,6 +255,7 @@ enum script_status script_call(struct script *script, int argument_count)
 
 bool script_blame_line(struct script *script, bool in_project)
 {
+    secrets_hide_values(&script->settings, script->error->message);
     if (!script->line || !in_project)
         return script->line && weir_fail_within(script->error, "line %u of the script", script->line);
     return weir_fail_within(script->error, "line %u of the script (%s:%u)", script->line, script->settings.plan->path,

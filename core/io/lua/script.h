@@ -62,9 +62,8 @@ bool script_blame_line(struct script *script, bool in_project);
 
 /* Gives it its globals, and pushes its code as a function. `set_variable` is given `vars`, a name and a value. */
 bool script_start(struct script *script, lua_CFunction set_variable);
-/* Raises an error if the name at `index` is none of the plan's variables. */
-const struct weir_parameter *script_variable(lua_State *lua, int index);
-/* Has `vars` give the value from now on. */
+/* For `set_variable`. The first raises an error if the name is no variable's; the second has `vars` give the value. */
+const struct weir_parameter *script_variable(lua_State *lua);
 void script_keep_variable(lua_State *lua, const struct weir_parameter *variable, const struct value *value);
 
 /* ---- Values (values.c, decimals.c) */
