@@ -62,7 +62,7 @@ struct weir_node *draft_section(struct draft *draft, struct weir_node *map, cons
 
 struct weir_node *draft_top_section(struct draft *draft, const char *key)
 {
-    static const char *const order[] = {"parameters", "connections", "flows", "canvas"};
+    static const char *const order[] = {"parameters", "connections", "jobs", "flows", "canvas"};
     struct weir_node *root = draft->root;
     bool is_new = !value_get(root, key);
     struct weir_node *section = draft_section(draft, root, key);

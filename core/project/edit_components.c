@@ -5,16 +5,6 @@
 
 #include <string.h>
 
-static bool open_components(struct flow_draft *flow)
-{
-    if (flow->node->is_null)
-        value_replace(flow->node, weir_value_map(&flow->draft.arena));
-    if (flow->node->kind != WEIR_MAP)
-        return weir_fail(flow->draft.error, "the flow %s should be a map with components", flow->name);
-    flow->components = draft_section(&flow->draft, flow->node, "components");
-    return flow->components != NULL;
-}
-
 /* A new component takes one line only where all the others do. */
 static struct weir_node *map_styled_like(struct weir_arena *arena, const struct weir_node *siblings)
 {
@@ -24,24 +14,40 @@ static struct weir_node *map_styled_like(struct weir_arena *arena, const struct 
     return in_flow ? value_in_flow_style(weir_value_map(arena)) : value_in_block_style(weir_value_map(arena));
 }
 
+struct weir_node *insert_component(struct flow_draft *flow, const char *type, const char *wanted, size_t index)
+{
+    struct weir_arena *arena = &flow->draft.arena;
+    const struct weir_component_type *known = (flow->is_job ? weir_task_type_find : weir_component_type_find)(type);
+    if (!known) {
+        weir_fail(flow->draft.error,
+                  flow->is_job ? "a job holds tasks, and %s is not one; open a flow first"
+                               : "there is no component type %s",
+                  type);
+        return NULL;
+    }
+    struct weir_label name = free_name(taken_names(flow), plain_name(wanted ? wanted : type, type).text);
+    struct weir_node *component =
+        known->is_container ? value_in_block_style(weir_value_map(arena)) : map_styled_like(arena, flow->components);
+    return weir_value_add_text(arena, component, "type", type)
+               ? value_insert(arena, flow->components, index, name.text, component)
+               : NULL;
+}
+
 static bool add_component(struct flow_draft *flow, const char *type, const char *wanted, const char *after,
                           struct weir_label *name)
 {
-    struct weir_arena *arena = &flow->draft.arena;
-    if (!weir_component_type_find(type))
-        return weir_fail(flow->draft.error, "there is no component type %s", type);
-    if (!open_components(flow))
+    if (!open_components(flow, flow->node))
         return false;
-    struct weir_label chosen = free_name(flow->components, plain_name(wanted ? wanted : type, type).text);
+    const struct weir_node *above =
+        after && flow->is_job ? flow_component(flow, after) : value_get(flow->components, after);
+    const struct weir_node *added = insert_component(
+        flow, type, wanted, above ? value_index(flow->components, above) + 1 : flow->components->count);
+    if (!added)
+        return false;
     if (name)
-        *name = chosen;
-    const struct weir_node *above = value_get(flow->components, after);
-    size_t index = above ? value_index(flow->components, above) + 1 : flow->components->count;
-    struct weir_node *component = map_styled_like(arena, flow->components);
-    bool added = weir_value_add_text(arena, component, "type", type) &&
-                 value_insert(arena, flow->components, index, chosen.text, component);
-    canvas_forget(&flow->draft, flow->name, chosen.text);
-    return added;
+        *name = weir_label_format("%s", added->key);
+    canvas_forget(&flow->draft, flow->name, added->key);
+    return true;
 }
 
 bool weir_edit_add_component(struct weir_project *project, const char *flow, const char *type, const char *wanted,
@@ -55,13 +61,13 @@ bool weir_edit_add_component(struct weir_project *project, const char *flow, con
 /* Readers of the main output go over to `bypass`, if there is one; the rest are unwired. */
 static void detach_readers(struct flow_draft *flow, struct weir_node *component, const char *bypass)
 {
-    const char *main_output = wire_output((struct wire_end){component, NULL});
+    const char *main_output = wire_output(flow, (struct wire_end){component, NULL});
     for (size_t i = 0; i < flow->components->count; i++) {
         struct weir_node *reader = value_item(flow->components, i);
         struct draft_wire wire;
-        for (size_t input = 0; reader != component && wire_at(reader, input, &wire);) {
+        for (size_t input = 0; reader != component && wire_at(flow, reader, input, &wire);) {
             struct wire_end end = wire_source(flow->components, wire.from);
-            bool heals = bypass && wire_comes_from(end, component, main_output);
+            bool heals = bypass && wire_comes_from(flow, end, component, main_output);
             if (heals)
                 wire_repoint(&flow->draft.arena, wire, bypass);
             if (end.component == component && !heals)
@@ -78,10 +84,10 @@ static bool remove_component(struct flow_draft *flow, const char *name, bool hea
     struct draft_wire wire;
     if (!component)
         return false;
-    detach_readers(flow, component, heal && wire_at(component, 0, &wire) ? wire.from : NULL);
+    detach_readers(flow, component, heal && wire_at(flow, component, 0, &wire) ? wire.from : NULL);
     struct weir_node removed = *component;
-    value_remove_key(flow->components, name);
-    for (size_t input = 0; wire_at(&removed, input, &wire); input++)
+    value_remove_key(flow->components, removed.key);
+    for (size_t input = 0; wire_at(flow, &removed, input, &wire); input++)
         update_redirect(flow, wire.from);
     canvas_forget(&flow->draft, flow->name, name);
     return true;
@@ -102,8 +108,10 @@ static bool rename_component(struct flow_draft *flow, const char *old, const cha
     struct draft_wire wire;
     if (!component || !check_new_name(&flow->draft, name))
         return false;
+    if (strcmp(component->key, name) != 0 && value_get(taken_names(flow), name))
+        return weir_fail(flow->draft.error, "the name %s is taken", weir_excerpt(name, strlen(name)).text);
     for (size_t i = 0; i < flow->components->count; i++) {
-        for (size_t input = 0; wire_at(value_item(flow->components, i), input, &wire); input++) {
+        for (size_t input = 0; wire_at(flow, value_item(flow->components, i), input, &wire); input++) {
             struct wire_end end = wire_source(flow->components, wire.from);
             if (end.component == component && strcmp(old, name) != 0)
                 wire_repoint(arena, wire, wire_text(arena, name, end.output));
@@ -128,16 +136,16 @@ static bool rename_output(struct flow_draft *flow, struct weir_node *component, 
     struct draft_wire wire;
     if (!component || !check_new_name(&flow->draft, name))
         return false;
-    for (const struct weir_property *const *property = component_properties(component); *property; property++)
+    for (const struct weir_property *const *property = component_properties(flow, component); *property; property++)
         if ((*property)->names_outputs)
             outputs = own_property(component, (*property)->key);
     struct weir_node *entry = draft_find(&flow->draft, outputs, "output", output);
     if (!entry || !draft_rename(&flow->draft, outputs, entry, name))
         return false;
     for (size_t i = 0; i < flow->components->count; i++) {
-        for (size_t input = 0; wire_at(value_item(flow->components, i), input, &wire); input++) {
+        for (size_t input = 0; wire_at(flow, value_item(flow->components, i), input, &wire); input++) {
             struct wire_end end = wire_source(flow->components, wire.from);
-            if (end.output && wire_comes_from(end, component, output))
+            if (end.output && wire_comes_from(flow, end, component, output))
                 wire_repoint(arena, wire, wire_text(arena, component->key, name));
         }
     }
@@ -159,8 +167,11 @@ static bool set_property(struct flow_draft *flow, const char *component, const c
     if (!owner)
         return false;
     if (value)
-        return put_property(arena, owner, component ? component_properties(owner) : weir_flow_properties, key,
-                            weir_value_copy(arena, value));
+        return put_property(arena, owner,
+                            component      ? component_properties(flow, owner)
+                            : flow->is_job ? weir_job_properties
+                                           : weir_flow_properties,
+                            key, weir_value_copy(arena, value));
     value_remove_key(owner, key);
     return true;
 }
@@ -183,18 +194,19 @@ bool weir_edit_set_property_text(struct weir_project *project, const char *flow,
 bool weir_copy_components(const struct weir_project *project, const char *flow, const char *const *components,
                           size_t count, struct weir_text *text, struct weir_error *error)
 {
-    const struct weir_node *flows = weir_node_get(weir_project_root(project), "flows");
-    const struct weir_node *all = weir_node_get(weir_node_get(flows, flow), "components");
+    struct flow_draft source;
     struct writer writer = default_writer(text);
-    *error = (struct weir_error){0};
-    for (size_t i = 0; i < count; i++) {
-        const struct weir_node *component = weir_node_get(all, components[i]);
-        if (!component)
-            return weir_fail(error, "there is no component %s", components[i]);
-        write_block_entry(&writer, component, 0);
-        write_new_line(&writer, 0);
+    /* The draft is only read. */
+    bool found = flow_draft_begin(&source, (struct weir_project *)project, flow, error);
+    for (size_t i = 0; found && i < count; i++) {
+        const struct weir_node *component = flow_component(&source, components[i]);
+        if ((found = component != NULL)) {
+            write_block_entry(&writer, component, 0);
+            write_new_line(&writer, 0);
+        }
     }
-    return !text->failed;
+    draft_finish(&source.draft, false);
+    return found && !text->failed;
 }
 
 /* Points a pasted component's wires at the copies, which follow `first` in the order of the originals. */
@@ -204,7 +216,7 @@ static void rewire_copy(struct flow_draft *flow, struct weir_node *copy, struct 
     struct weir_node earlier = *flow->components;
     earlier.count = first;
     struct draft_wire wire;
-    for (size_t input = 0; wire_at(copy, input, &wire);) {
+    for (size_t input = 0; wire_at(flow, copy, input, &wire);) {
         struct wire_end end = wire_source(originals, wire.from);
         if (end.component) {
             const char *name = flow->components->items[first + value_index(originals, end.component)].key;
@@ -215,6 +227,35 @@ static void rewire_copy(struct flow_draft *flow, struct weir_node *copy, struct 
         }
         input++;
     }
+}
+
+/* A container's tasks are copied in their turn, so that they too get free names. */
+static bool add_copies(struct flow_draft *flow, struct weir_node *owner, struct weir_node *originals,
+                       struct weir_text *names)
+{
+    struct weir_arena *arena = &flow->draft.arena;
+    if (!open_components(flow, owner))
+        return false;
+    struct weir_node *copies = flow->components, *taken = taken_names(flow);
+    size_t first = copies->count;
+    for (size_t i = 0; i < originals->count; i++) {
+        struct weir_label name = free_name(taken, originals->items[i].key);
+        struct weir_node *copy = value_push(arena, copies, name.text, weir_value_copy(arena, &originals->items[i]));
+        if (!copy || (taken != copies && !value_push(arena, taken, name.text, copy)))
+            return false;
+        if (flow->is_job)
+            value_remove_key(copy, "tasks");
+        if (names)
+            weir_text_format(names, "%s\n", name.text);
+    }
+    for (size_t i = first; i < copies->count; i++)
+        rewire_copy(flow, value_item(copies, i), originals, first);
+    for (size_t i = 0; flow->is_job && i < originals->count; i++) {
+        struct weir_node *tasks = value_get(value_item(originals, i), "tasks");
+        if (tasks && tasks->kind == WEIR_MAP && !add_copies(flow, value_item(copies, first + i), tasks, NULL))
+            return false;
+    }
+    return true;
 }
 
 static bool paste(struct flow_draft *flow, const char *text, struct weir_text *names)
@@ -231,20 +272,10 @@ static bool paste(struct flow_draft *flow, const char *text, struct weir_text *n
         are_components = weir_node_text(&originals->items[i], "type") != NULL;
     if (!are_components)
         return weir_fail(flow->draft.error, "what was pasted is not a set of components");
-    if (!open_components(flow))
-        return false;
-
-    size_t first = flow->components->count;
-    for (size_t i = 0; i < originals->count; i++) {
-        struct weir_label name = free_name(flow->components, originals->items[i].key);
-        if (!value_push(arena, flow->components, name.text, weir_value_copy(arena, &originals->items[i])))
-            return false;
-        if (names)
-            weir_text_format(names, "%s\n", name.text);
-    }
-    for (size_t i = first; i < flow->components->count; i++)
-        rewire_copy(flow, value_item(flow->components, i), originals, first);
-    return !names || !names->failed;
+    WEIR_EACH (original, originals->items, originals->count)
+        if (!component_type(flow, original) && component_type(&(struct flow_draft){.is_job = !flow->is_job}, original))
+            return weir_fail(flow->draft.error, "components go in a flow, and tasks in a job");
+    return add_copies(flow, flow->node, originals, names) && (!names || !names->failed);
 }
 
 bool weir_edit_paste(struct weir_project *project, const char *flow, const char *text, struct weir_text *names,

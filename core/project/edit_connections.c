@@ -19,19 +19,26 @@ static struct weir_node *find_entry(struct draft *draft, const struct section *s
     return draft_find(draft, value_get(draft->root, section->key), section->entry, name);
 }
 
+static bool find_uses(struct reference_search *search, const struct section *section)
+{
+    if (section == &parameters)
+        find_in_parameters(search);
+    return visit_properties(search, section->visit_use);
+}
+
 static bool rename_entry(struct draft *draft, const struct section *section, const char *old, const char *name)
 {
     struct reference_search search = {.draft = draft, .name = old, .replacement = name};
     struct weir_node *entry = find_entry(draft, section, old);
     return entry && draft_rename(draft, value_get(draft->root, section->key), entry, name) &&
-           visit_properties(&search, section->visit_use);
+           find_uses(&search, section);
 }
 
 /* Its users go over to `replacement`; without one, there must be none. */
 static bool remove_entry(struct draft *draft, const struct section *section, const char *name, const char *replacement)
 {
     struct reference_search search = {.draft = draft, .name = name, .replacement = replacement};
-    if (!find_entry(draft, section, name) || !visit_properties(&search, section->visit_use))
+    if (!find_entry(draft, section, name) || !find_uses(&search, section))
         return false;
     if (search.user && !replacement)
         return weir_fail(draft->error, "the %s %s is used by %s", section->entry, name, search.user);
@@ -109,13 +116,19 @@ static bool type_parameter(struct draft *draft, const char *name, const char *ty
     if (!entry || (type && !weir_type_parse(type, &(struct weir_type){0}, draft->error)))
         return false;
     const char *value = weir_parameter_written(entry);
+    if (!type && weir_node_get(entry, "keep"))
+        return weir_fail(draft->error, "a parameter that is kept needs a type");
+    if (!type && weir_node_get(entry, "expression")) {
+        value_remove_key(entry, "type");
+        return true;
+    }
     if (!type)
         return value_replace(entry, weir_value_text(&draft->arena, value));
     if (entry->kind == WEIR_MAP)
         return weir_value_add_text(&draft->arena, entry, "type", type);
     struct weir_node *typed = value_in_flow_style(weir_value_map(&draft->arena));
     return weir_value_add_text(&draft->arena, typed, "type", type) &&
-           weir_value_add_text(&draft->arena, typed, "value", value) && value_replace(entry, typed);
+           (!*value || weir_value_add_text(&draft->arena, typed, "value", value)) && value_replace(entry, typed);
 }
 
 bool weir_edit_type_parameter(struct weir_project *project, const char *parameter, const char *type,

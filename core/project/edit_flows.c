@@ -1,8 +1,10 @@
-/* Edits to whole flows, and to the positions of their boxes. */
+/* Edits to whole flows and jobs, and to the positions of their boxes. */
 #include "project/flow_draft.h"
+#include "project/references.h"
 #include "project/writer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void weir_new_project_text(struct weir_text *text, const char *flow)
 {
@@ -30,29 +32,48 @@ bool weir_edit_add_flow(struct weir_project *project, const char *flow, struct w
     return draft_finish(&draft, draft_begin(&draft, project, error) && add_flow(&draft, flow));
 }
 
+static struct weir_node *section_of(struct flow_draft *flow)
+{
+    return value_get(flow->draft.root, flow->is_job ? "jobs" : "flows");
+}
+
+/* The tasks that run it take the new name. Without one, there must be none. */
+static bool follow_in_tasks(struct flow_draft *flow, const char *name)
+{
+    struct reference_search search = {.draft = &flow->draft, .name = flow->node->key, .replacement = name};
+    return visit_properties(&search, flow->is_job ? visit_job_use : visit_flow_use) &&
+           (name || !search.user ||
+            weir_fail(flow->draft.error, "the task %s runs %s; delete that first", search.user, search.name));
+}
+
 bool weir_edit_rename_flow(struct weir_project *project, const char *flow, const char *name, struct weir_error *error)
 {
     struct flow_draft edit;
     struct draft *draft = &edit.draft;
-    return draft_finish(draft, flow_draft_begin(&edit, project, flow, error) && check_new_name(draft, name) &&
-                                   draft_rename(draft, value_get(draft->root, "flows"), edit.node, name) &&
-                                   canvas_rename(draft, flow, NULL, name));
+    return draft_finish(
+        draft, flow_draft_begin(&edit, project, flow, error) && check_new_name(draft, name) &&
+                   follow_in_tasks(&edit, name) && draft_rename(draft, section_of(&edit), edit.node, name) &&
+                   canvas_rename(draft, edit.name, NULL,
+                                 weir_format(&draft->arena, "%s%s", edit.is_job ? WEIR_JOB_PREFIX : "", name)));
 }
 
 bool weir_edit_remove_flow(struct weir_project *project, const char *flow, struct weir_error *error)
 {
     struct flow_draft edit;
-    bool found = flow_draft_begin(&edit, project, flow, error);
+    bool found = flow_draft_begin(&edit, project, flow, error) && follow_in_tasks(&edit, NULL);
     if (found) {
-        value_remove_key(value_get(edit.draft.root, "flows"), flow);
-        canvas_forget(&edit.draft, flow, NULL);
+        value_remove_key(section_of(&edit), edit.node->key);
+        draft_drop_empty(edit.draft.root, "jobs");
+        canvas_forget(&edit.draft, edit.name, NULL);
     }
     return draft_finish(&edit.draft, found);
 }
 
 bool weir_edit_move_flow(struct weir_project *project, const char *flow, size_t index, struct weir_error *error)
 {
-    return weir_edit_move(project, WEIR_PATH("flows", flow), index, error);
+    bool is_job = weir_starts_with(flow, WEIR_JOB_PREFIX);
+    return weir_edit_move(
+        project, is_job ? WEIR_PATH("jobs", flow + strlen(WEIR_JOB_PREFIX)) : WEIR_PATH("flows", flow), index, error);
 }
 
 static bool read_coordinate(const struct weir_node *node, int *coordinate)

@@ -13,7 +13,7 @@ static bool is_upstream(struct flow_draft *flow, const struct weir_node *sought,
         return false;
     visited[index] = true;
     struct draft_wire wire;
-    for (size_t input = 0; wire_at(component, input, &wire); input++)
+    for (size_t input = 0; wire_at(flow, component, input, &wire); input++)
         if (is_upstream(flow, sought, wire_source(flow->components, wire.from).component, visited))
             return true;
     return false;
@@ -23,9 +23,12 @@ static bool check_source(struct flow_draft *flow, const char *from, struct weir_
 {
     struct wire_end end = wire_source(flow->components, from);
     bool *visited = WEIR_ARENA_NEW(&flow->draft.arena, bool, flow->components->count);
+    if (!end.component && flow->is_job)
+        return weir_fail(flow->draft.error, "%s is not beside %s; a wire cannot enter or leave a container", from,
+                         reader->key);
     if (!end.component)
         return weir_fail(flow->draft.error, "there is no component %s", from);
-    if (!wire_output(end))
+    if (!wire_output(flow, end))
         return weir_fail(flow->draft.error, "%s has no output", from);
     if (visited && is_upstream(flow, reader, end.component, visited))
         return weir_fail(flow->draft.error, "a wire from %s to %s would make a loop", from, reader->key);
@@ -37,7 +40,7 @@ static const struct weir_property *choose_input(struct flow_draft *flow, const s
 {
     const struct weir_property *only = NULL;
     size_t count = 0;
-    for (const struct weir_property *const *next = component_properties(reader); *next; next++) {
+    for (const struct weir_property *const *next = component_properties(flow, reader); *next; next++) {
         const struct weir_property *property = *next;
         if (!weir_property_names(property, WEIR_NAMES_INPUT))
             continue;
@@ -56,28 +59,35 @@ static const struct weir_property *choose_input(struct flow_draft *flow, const s
     return NULL;
 }
 
-static bool add_to_inputs(struct weir_arena *arena, struct weir_node *reader, const char *key, const char *from)
+/* A task waits for another in one way only, and a new wire joins those that it has. */
+static bool wire_task(struct flow_draft *flow, const char *from, struct weir_node *reader, const char *key)
 {
-    struct weir_node *list = own_property(reader, key);
-    if (!list || list->kind != WEIR_LIST) {
-        const char *first = weir_node_text(reader, key);
-        list = put_property(arena, reader, component_properties(reader), key, weir_value_list(arena));
-        if (first)
-            weir_value_add_text(arena, list, NULL, first);
+    struct weir_node *source = wire_source(flow->components, from).component;
+    struct draft_wire old;
+    for (size_t input = 0; wire_at(flow, reader, input, &old); input++) {
+        if (wire_source(flow->components, old.from).component != source)
+            continue;
+        if (!key || strcmp(key, old.property->key) == 0)
+            return wire_repoint(&flow->draft.arena, old, from);
+        wire_cut(old);
+        break;
     }
-    return weir_value_add_text(arena, list, NULL, from);
+    return wire_add(flow, reader, key ? key : value_get(reader, "after_any") ? "after_any" : "after", from);
 }
 
 static bool wire(struct flow_draft *flow, const char *from, struct weir_node *reader, const char *key)
 {
     struct weir_arena *arena = &flow->draft.arena;
+    if (reader && flow->is_job)
+        return check_source(flow, from, reader) && wire_task(flow, from, reader, key);
     const struct weir_property *property = reader ? choose_input(flow, reader, key) : NULL;
     if (!property || !check_source(flow, from, reader))
         return false;
     if (property->kind == WEIR_PROPERTY_INPUTS)
-        return add_to_inputs(arena, reader, property->key, from) && update_redirect(flow, from);
+        return wire_add(flow, reader, property->key, from) && update_redirect(flow, from);
     const char *replaced = weir_node_text(reader, property->key);
-    return put_property(arena, reader, component_properties(reader), property->key, weir_value_text(arena, from)) &&
+    return put_property(arena, reader, component_properties(flow, reader), property->key,
+                        weir_value_text(arena, from)) &&
            (!replaced || update_redirect(flow, replaced)) && update_redirect(flow, from);
 }
 
@@ -92,7 +102,7 @@ bool weir_edit_wire(struct weir_project *project, const char *flow, const char *
 static bool find_wire(struct flow_draft *flow, const char *reader, size_t input, struct draft_wire *found)
 {
     struct weir_node *component = flow_component(flow, reader);
-    if (component && wire_at(component, input, found))
+    if (component && wire_at(flow, component, input, found))
         return true;
     if (component)
         weir_fail(flow->draft.error, "%s has no such wire", reader);
@@ -115,7 +125,7 @@ static bool splice(struct flow_draft *flow, const char *name, const char *reader
     struct weir_node *component = flow_component(flow, name);
     struct draft_wire found;
     if (!component || !find_wire(flow, reader, input, &found) || !wire(flow, found.from, component, NULL) ||
-        !check_source(flow, name, found.reader) || !wire_repoint(&flow->draft.arena, found, name))
+        !check_source(flow, component->key, found.reader) || !wire_repoint(&flow->draft.arena, found, component->key))
         return false;
     if (component > found.reader)
         value_move(flow->components, value_index(flow->components, component),
@@ -160,7 +170,8 @@ static bool swap_inputs(struct flow_draft *flow, const char *name, size_t first_
         return false;
     if (first.property == second.property)
         return true;
-    for (const struct weir_property *const *property = component_properties(first.reader); *property; property++) {
+    for (const struct weir_property *const *property = component_properties(flow, first.reader); *property;
+         property++) {
         if ((*property)->kind == WEIR_PROPERTY_KEY_PAIRS &&
             !flip_pairs(&flow->draft, own_property(first.reader, (*property)->key)))
             return false;

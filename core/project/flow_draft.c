@@ -7,22 +7,88 @@
 #include <strings.h>
 #include <utf8proc.h>
 
+static struct weir_node *find_job(struct flow_draft *flow)
+{
+    struct draft *draft = &flow->draft;
+    struct weir_node *jobs = value_get(draft->root, "jobs"), *job = value_item(jobs, 0);
+    const char *name = flow->name + strlen(WEIR_JOB_PREFIX);
+    if (*name)
+        return draft_find(draft, jobs, "job", name);
+    if (!job || !job->key)
+        job = add_job(draft, free_name(value_get(draft->root, "flows"), "job").text);
+    if (job)
+        flow->name = weir_format(&draft->arena, WEIR_JOB_PREFIX "%s", job->key);
+    return job;
+}
+
 bool flow_draft_begin(struct flow_draft *flow, struct weir_project *project, const char *name, struct weir_error *error)
 {
     struct draft *draft = &flow->draft;
     *flow = (struct flow_draft){.name = name};
     if (!draft_begin(draft, project, error))
         return false;
-    flow->node = draft_find(draft, value_get(draft->root, "flows"), "flow", name);
-    flow->components = value_get(flow->node, "components");
+    flow->is_job = !value_get(value_get(draft->root, "flows"), name) && weir_starts_with(name, WEIR_JOB_PREFIX);
+    flow->node = flow->is_job ? find_job(flow) : draft_find(draft, value_get(draft->root, "flows"), "flow", name);
+    flow->components = value_get(flow->node, flow->is_job ? "tasks" : "components");
     if (flow->components && flow->components->kind != WEIR_MAP)
         flow->components = NULL;
     return flow->node != NULL;
 }
 
+/* By its name in the plan: its key, or container/key. */
+static struct weir_node *find_task(struct flow_draft *flow, struct weir_node *owner, const char *name)
+{
+    struct weir_node *tasks = value_get(owner, "tasks"), *task;
+    for (size_t i = 0; (task = value_item(tasks, i)) && task->key; i++) {
+        if (strcmp(task->key, name) == 0) {
+            flow->components = tasks;
+            return task;
+        }
+        size_t length = strlen(task->key);
+        bool leads_here = weir_starts_with(name, task->key) && name[length] == '/';
+        if ((task = find_task(flow, task, leads_here ? name + length + 1 : name)))
+            return task;
+    }
+    return NULL;
+}
+
 struct weir_node *flow_component(struct flow_draft *flow, const char *name)
 {
-    return draft_find(&flow->draft, flow->components, "component", name);
+    if (!flow->is_job)
+        return draft_find(&flow->draft, flow->components, "component", name);
+    struct weir_node *task = find_task(flow, flow->node, name);
+    return task ? task : draft_find(&flow->draft, NULL, "task", name);
+}
+
+bool open_components(struct flow_draft *flow, struct weir_node *owner)
+{
+    const char *key = flow->is_job ? "tasks" : "components";
+    if (owner->is_null)
+        value_replace(owner, weir_value_map(&flow->draft.arena));
+    if (owner->kind != WEIR_MAP)
+        return weir_fail(flow->draft.error, "%s should be a map with %s", owner->key, key);
+    /* An empty map may be written {}, which tasks would fill on one line. */
+    if (flow->is_job)
+        draft_drop_empty(owner, key);
+    flow->components = draft_section(&flow->draft, owner, key);
+    return flow->components != NULL;
+}
+
+static void add_task_names(struct weir_arena *arena, struct weir_node *names, struct weir_node *owner)
+{
+    struct weir_node *task;
+    for (size_t i = 0; (task = value_item(value_get(owner, "tasks"), i)); i++) {
+        value_push(arena, names, task->key, task);
+        add_task_names(arena, names, task);
+    }
+}
+
+struct weir_node *taken_names(struct flow_draft *flow)
+{
+    struct weir_node *names = flow->is_job ? weir_value_map(&flow->draft.arena) : flow->components;
+    if (flow->is_job)
+        add_task_names(&flow->draft.arena, names, flow->node);
+    return names;
 }
 
 bool check_new_name(struct draft *draft, const char *name)
@@ -78,15 +144,16 @@ struct weir_label free_name(const struct weir_node *map, const char *name)
     return label;
 }
 
-static const struct weir_component_type *type_of(const struct weir_node *component)
+const struct weir_component_type *component_type(const struct flow_draft *flow, const struct weir_node *component)
 {
-    return weir_component_type_find(weir_node_text(component, "type"));
+    return (flow->is_job ? weir_task_type_find : weir_component_type_find)(weir_node_text(component, "type"));
 }
 
-const struct weir_property *const *component_properties(const struct weir_node *component)
+const struct weir_property *const *component_properties(const struct flow_draft *flow,
+                                                        const struct weir_node *component)
 {
     static const struct weir_property *const none[] = {NULL};
-    const struct weir_component_type *type = type_of(component);
+    const struct weir_component_type *type = component_type(flow, component);
     return type && type->properties ? type->properties : none;
 }
 
@@ -112,13 +179,13 @@ struct weir_node *own_property(struct weir_node *owner, const char *key)
     return value_move(owner, index, past_inherited(owner, index) - 1);
 }
 
-/* Just after the last key that the table puts earlier. Keys from outside the table go last. */
+/* Just after the last key that the table puts earlier. Keys from outside the table go last, but for `tasks`. */
 static size_t place_for(const struct weir_node *owner, const struct weir_property *const *properties, const char *key)
 {
     const struct weir_node *type = weir_node_get(owner, "type");
     size_t index = type ? value_index(owner, type) + 1 : 0;
     if (!weir_property_find(properties, key))
-        return owner->count;
+        return weir_node_get(owner, "tasks") ? value_index(owner, weir_node_get(owner, "tasks")) : owner->count;
     for (; strcmp((*properties)->key, key) != 0; properties++) {
         const struct weir_node *earlier = weir_node_get(owner, (*properties)->key);
         if (earlier && value_index(owner, earlier) >= index)
@@ -139,9 +206,14 @@ struct weir_node *put_property(struct weir_arena *arena, struct weir_node *owner
     return weir_values_equal(entry, value) ? entry : value_replace(own_property(owner, key), value);
 }
 
-bool wire_at(struct weir_node *reader, size_t input, struct draft_wire *wire)
+const struct weir_property *const *input_properties(const struct flow_draft *flow, const struct weir_node *reader)
 {
-    for (const struct weir_property *const *property = component_properties(reader); *property; property++) {
+    return flow->is_job ? weir_task_properties : component_properties(flow, reader);
+}
+
+bool wire_at(const struct flow_draft *flow, struct weir_node *reader, size_t input, struct draft_wire *wire)
+{
+    for (const struct weir_property *const *property = input_properties(flow, reader); *property; property++) {
         const struct weir_node *entry = weir_node_get(reader, (*property)->key);
         if (!weir_property_names(*property, WEIR_NAMES_INPUT) || !entry || entry->is_null || entry->kind == WEIR_MAP)
             continue;
@@ -168,25 +240,29 @@ struct wire_end wire_source(struct weir_node *components, const char *from)
     return (struct wire_end){whole, NULL};
 }
 
-const char *wire_output(struct wire_end end)
+const char *wire_output(const struct flow_draft *flow, struct wire_end end)
 {
     if (end.output || !end.component)
         return end.output;
-    for (const struct weir_property *const *property = component_properties(end.component); *property; property++) {
+    if (flow->is_job)
+        return weir_task_outputs[WEIR_ON_SUCCESS].name;
+    for (const struct weir_property *const *property = component_properties(flow, end.component); *property;
+         property++) {
         const struct weir_node *named =
             (*property)->names_outputs ? weir_node_get(end.component, (*property)->key) : NULL;
         if (named && named->count)
             return named->kind == WEIR_MAP ? named->items[0].key : named->items[0].text;
     }
-    const struct weir_component_type *type = type_of(end.component);
+    const struct weir_component_type *type = component_type(flow, end.component);
     return type && type->outputs ? type->outputs[0].name : NULL;
 }
 
-bool wire_comes_from(struct wire_end end, const struct weir_node *component, const char *output)
+bool wire_comes_from(const struct flow_draft *flow, struct wire_end end, const struct weir_node *component,
+                     const char *output)
 {
     if (!component || end.component != component)
         return false;
-    const char *name = wire_output(end);
+    const char *name = wire_output(flow, end);
     return name && output ? strcmp(name, output) == 0 : name == output;
 }
 
@@ -211,12 +287,27 @@ void wire_cut(struct draft_wire wire)
         value_remove_key(wire.reader, wire.property->key);
 }
 
+bool wire_add(struct flow_draft *flow, struct weir_node *reader, const char *key, const char *from)
+{
+    struct weir_arena *arena = &flow->draft.arena;
+    struct weir_node *list = own_property(reader, key);
+    if (!list && flow->is_job)
+        return put_property(arena, reader, component_properties(flow, reader), key, weir_value_text(arena, from));
+    if (!list || list->kind != WEIR_LIST) {
+        const char *first = weir_node_text(reader, key);
+        list = put_property(arena, reader, component_properties(flow, reader), key, weir_value_list(arena));
+        if (first)
+            weir_value_add_text(arena, list, NULL, first);
+    }
+    return weir_value_add_text(arena, list, NULL, from);
+}
+
 static bool is_read(struct flow_draft *flow, const struct weir_node *component, const char *output)
 {
     struct draft_wire wire;
     for (size_t i = 0; i < flow->components->count; i++)
-        for (size_t input = 0; wire_at(value_item(flow->components, i), input, &wire); input++)
-            if (wire_comes_from(wire_source(flow->components, wire.from), component, output))
+        for (size_t input = 0; wire_at(flow, value_item(flow->components, i), input, &wire); input++)
+            if (wire_comes_from(flow, wire_source(flow->components, wire.from), component, output))
                 return true;
     return false;
 }
@@ -224,8 +315,8 @@ static bool is_read(struct flow_draft *flow, const struct weir_node *component, 
 bool update_redirect(struct flow_draft *flow, const char *from)
 {
     struct wire_end end = wire_source(flow->components, from);
-    const struct weir_component_type *type = type_of(end.component);
-    const char *output = wire_output(end);
+    const struct weir_component_type *type = component_type(flow, end.component);
+    const char *output = wire_output(flow, end);
     for (const struct weir_port *port = type ? type->outputs : NULL; port && port->name && output; port++) {
         if (!port->redirected_by || strcmp(port->name, output) != 0)
             continue;

@@ -1,8 +1,8 @@
 #include "project/references.h"
 
 #include "project/flow_draft.h"
+#include "project/mentions.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static bool visit_owner(struct reference_search *search, struct weir_node *owner,
@@ -10,6 +10,16 @@ static bool visit_owner(struct reference_search *search, struct weir_node *owner
 {
     for (; properties && *properties; properties++)
         if (value_get(owner, (*properties)->key) && !visit(search, owner, *properties))
+            return false;
+    return true;
+}
+
+static bool visit_tasks(struct reference_search *search, struct weir_node *owner, property_visitor visit)
+{
+    struct weir_node *task;
+    for (size_t i = 0; (task = value_item(value_get(owner, "tasks"), i)); i++)
+        if (!visit_owner(search, task, component_properties(&(struct flow_draft){.is_job = true}, task), visit) ||
+            !visit_owner(search, task, weir_task_properties, visit) || !visit_tasks(search, task, visit))
             return false;
     return true;
 }
@@ -27,9 +37,12 @@ bool visit_properties(struct reference_search *search, property_visitor visit)
         if (!visit_owner(search, flow, weir_flow_properties, visit))
             return false;
         for (size_t i = 0; (owner = value_item(value_get(flow, "components"), i)); i++)
-            if (!visit_owner(search, owner, component_properties(owner), visit))
+            if (!visit_owner(search, owner, component_properties(&(struct flow_draft){0}, owner), visit))
                 return false;
     }
+    for (size_t i = 0; (owner = value_item(value_get(search->draft->root, "jobs"), i)); i++)
+        if (!visit_owner(search, owner, weir_job_properties, visit) || !visit_tasks(search, owner, visit))
+            return false;
     return true;
 }
 
@@ -52,90 +65,75 @@ static bool rename_sql_step(struct reference_search *search, struct weir_node *s
     return joined;
 }
 
+/* Follows the name where a property stands for it: as its value, in its list, or as a key of its map. */
+static bool visit_name(struct reference_search *search, struct weir_node *owner, const struct weir_property *property,
+                       enum weir_referent referent)
+{
+    struct weir_node *value = value_get(owner, property->key);
+    for (size_t i = 0; weir_property_names(property, referent) && i < (value->text ? 1 : value->count); i++) {
+        struct weir_node *item = value->text ? value : value_item(value, i);
+        const char *named = value->kind == WEIR_MAP ? item->key : item->text;
+        if (!named || strcmp(named, search->name) != 0)
+            continue;
+        note_user(search, owner);
+        if (!search->replacement)
+            return true;
+        value = own_property(owner, property->key);
+        if (value->kind == WEIR_MAP)
+            return draft_rename(search->draft, value, item, search->replacement);
+        return value_replace(value->text ? value : item, weir_value_text(&search->draft->arena, search->replacement));
+    }
+    return true;
+}
+
+bool visit_flow_use(struct reference_search *search, struct weir_node *owner, const struct weir_property *property)
+{
+    return visit_name(search, owner, property, WEIR_NAMES_FLOW);
+}
+
+bool visit_job_use(struct reference_search *search, struct weir_node *owner, const struct weir_property *property)
+{
+    return value_get(owner, "project") || visit_name(search, owner, property, WEIR_NAMES_JOB);
+}
+
 bool visit_connection_use(struct reference_search *search, struct weir_node *owner,
                           const struct weir_property *property)
 {
-    const char *named = weir_node_text(owner, property->key);
-    bool is_step =
-        property->kind == WEIR_PROPERTY_SQL_STEPS && value_get(value_get(owner, property->key), search->name);
-    if (!is_step && (property->kind != WEIR_PROPERTY_CONNECTION || !named || strcmp(named, search->name) != 0))
-        return true;
+    if (property->kind != WEIR_PROPERTY_SQL_STEPS || !value_get(value_get(owner, property->key), search->name))
+        return property->kind != WEIR_PROPERTY_CONNECTION || visit_name(search, owner, property, WEIR_NAMES_CONNECTION);
     note_user(search, owner);
-    if (!search->replacement)
-        return true;
-    struct weir_node *entry = own_property(owner, property->key);
-    return is_step ? rename_sql_step(search, entry)
-                   : value_replace(entry, weir_value_text(&search->draft->arena, search->replacement)) != NULL;
+    return !search->replacement || rename_sql_step(search, own_property(owner, property->key));
 }
 
-/* How a language mentions a parameter, and the stretches of it in which nothing is a mention. */
-struct syntax_pair {
-    const char *open, *close; /* an empty `close` ends with the word */
+struct replacing {
+    const struct reference_search *search;
+    struct weir_text changed;
+    const char *rest; /* of the text, which is not yet in `changed` */
 };
 
-struct language {
-    struct syntax_pair mentions[6], literals[7];
-    char escape;
-};
-
-static const struct language languages[] = {
-    [WEIR_PLAIN_TEXT] = {.mentions = {{"${", "}"}}},
-    [WEIR_EXPRESSION_TEXT] =
-        {.mentions = {{"@[", "]"}, {"@[User::", "]"}, {"@[$Package::", "]"}, {"@[$Project::", "]"}, {"@", ""}},
-         .literals = {{"\"", "\""}, {"[", "]"}},
-         .escape = '\\'},
-    [WEIR_SQL_TEXT] = {.mentions = {{":", ""}},
-                       .literals = {{"'", "'"}, {"\"", "\""}, {"[", "]"}, {"--", "\n"}, {"/*", "*/"}, {"::", ""}}}};
-
-static const struct syntax_pair *mention_at(const struct language *language, const char *text, const char *name)
+static void replace_mention(void *context, struct span name)
 {
-    for (const struct syntax_pair *mention = language->mentions; mention->open; mention++) {
-        if (!weir_starts_with(text, mention->open) || !weir_starts_with(text + strlen(mention->open), name))
-            continue;
-        const char *after = text + strlen(mention->open) + strlen(name);
-        if (*mention->close ? weir_starts_with(after, mention->close)
-                            : !isalnum((unsigned char)*after) && *after != '_')
-            return mention;
-    }
-    return NULL;
-}
-
-/* The length of the literal or comment that starts here, or else 1. */
-static size_t token_length(const struct language *language, const char *text)
-{
-    for (const struct syntax_pair *literal = language->literals; literal->open; literal++) {
-        if (!weir_starts_with(text, literal->open))
-            continue;
-        size_t length = strlen(literal->open);
-        while (text[length] && !weir_starts_with(text + length, literal->close))
-            length += text[length] == language->escape && text[length + 1] ? 2 : 1;
-        return length + (text[length] ? strlen(literal->close) : 0);
-    }
-    return 1;
+    struct replacing *replacing = context;
+    const struct reference_search *search = replacing->search;
+    if (name.length != strlen(search->name) || !weir_starts_with(name.bytes, search->name))
+        return;
+    weir_text_append(&replacing->changed, replacing->rest, (size_t)(name.bytes - replacing->rest));
+    weir_text_add(&replacing->changed, search->replacement ? search->replacement : search->name);
+    replacing->rest = name.bytes + name.length;
 }
 
 /* Gives the text with its mentions replaced, or NULL if it has none or memory ran out. */
-static const char *replace_mentions(struct reference_search *search, const struct language *language, const char *text)
+static const char *replace_mentions(struct reference_search *search, enum weir_language language, const char *text)
 {
-    struct weir_arena *arena = &search->draft->arena;
-    struct weir_text changed = {.memory = arena->memory};
-    bool found = false;
-    while (*text) {
-        const struct syntax_pair *mention = mention_at(language, text, search->name);
-        size_t length = mention ? strlen(mention->open) : token_length(language, text);
-        weir_text_append(&changed, text, length);
-        text += length;
-        if (mention) {
-            weir_text_add(&changed, search->replacement ? search->replacement : search->name);
-            text += strlen(search->name);
-            found = true;
-        }
-    }
-    const char *result = weir_text_finish(&changed, arena);
-    return found ? result : NULL;
+    struct replacing replacing = {search, {.memory = search->draft->arena.memory}, text};
+    each_mention(language, text, replace_mention, &replacing);
+    if (replacing.rest == text)
+        return NULL;
+    weir_text_add(&replacing.changed, replacing.rest);
+    return weir_text_finish(&replacing.changed, &search->draft->arena);
 }
 
-static bool follow_in_value(struct reference_search *search, const struct language *language, struct weir_node *value)
+static bool follow_in_value(struct reference_search *search, enum weir_language language, struct weir_node *value)
 {
     const char *changed = value->text ? replace_mentions(search, language, value->text) : NULL;
     bool found = changed != NULL;
@@ -148,10 +146,23 @@ static bool follow_in_value(struct reference_search *search, const struct langua
 
 bool visit_parameter_use(struct reference_search *search, struct weir_node *owner, const struct weir_property *property)
 {
-    const struct language *language = &languages[weir_property_form(property->kind)->language];
+    enum weir_language language = weir_property_form(property->kind)->language;
     if (follow_in_value(search, language, value_get(owner, property->key))) {
         note_user(search, owner);
         own_property(owner, property->key);
     }
-    return true;
+    /* `with` names the parameters of a job, which are those of this project unless it is in another. */
+    bool is_with = strcmp(property->key, "with") == 0 && !value_get(owner, "project");
+    return visit_name(search, owner, property, is_with ? WEIR_NAMES_NEW : WEIR_NAMES_VARIABLE);
+}
+
+void find_in_parameters(struct reference_search *search)
+{
+    struct weir_node *parameter;
+    for (size_t i = 0; (parameter = value_item(value_get(search->draft->root, "parameters"), i)); i++) {
+        struct weir_node *expression = value_get(parameter, "expression");
+        if (follow_in_value(search, expression ? WEIR_EXPRESSION_TEXT : WEIR_PLAIN_TEXT,
+                            expression ? expression : parameter))
+            note_user(search, parameter);
+    }
 }

@@ -1,5 +1,6 @@
 #include "support/testing.h"
 #include "tools/history/recording.h"
+#include "tools/history/redaction.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>
@@ -117,6 +118,65 @@ static void it_keeps_no_data_and_is_private(void **state)
     assert_int_equal(folder.st_mode & 077, 0);
 }
 
+static const char *redacted(struct fixture *fixture, const char *message)
+{
+    static const char text[] = "parameters: {token: '${env:WEIR_TEST_TOKEN}', city: Bergen}\n"
+                               "flows: {load: {components: {out: {table: sales, keys: [Id]}}}}";
+    struct weir_project *project = weir_project_from_text(fixture->host, "p.yaml", text, &(struct weir_error){0});
+    struct weir_job_snapshot job = {.files = &(struct weir_file_read){"in/a.csv", "load"}, .file_count = 1};
+    const char *kept =
+        redact_message(&(struct redaction){.arena = &fixture->arena, .project = project, .job = &job}, message);
+    weir_project_free(project);
+    return kept;
+}
+
+static void an_error_keeps_only_harmless_words(void **state)
+{
+    static const char *const messages[][2] = {
+        {"out: in/a.csv:3: Id: \"no\" or \"yes\" is not an int", "out: in/a.csv:3: Id: … is not an int"},
+        {"duplicate key value violates unique constraint \"sales\". Key (Id)=(a (1)) already exists.",
+         "duplicate key value violates unique constraint \"sales\". Key (Id)… already exists."},
+        {"bad ann smith, ann@example.org, 4111 1111 in Bergen at line 7", "bad … in … at line 7"},
+        {"cannot open out/Bergen.csv: No such file or directory", "cannot open …: No such file or directory"},
+        {"password overflow was refused", "password ${…} was refused"},
+        {"the value 'is not closed", "the value …"}};
+    setenv("WEIR_TEST_TOKEN", "overflow", 1);
+    for (size_t i = 0; i < WEIR_COUNT(messages); i++)
+        assert_string_equal(redacted(*state, messages[i][0]), messages[i][1]);
+}
+
+static void a_job_keeps_its_tasks_and_a_bounded_list_of_files(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *output;
+    write_file("job.yaml",
+               "weir: 1\nparameters: {file: {type: text}}\n"
+               "jobs: {nightly: {tasks: {each: {type: for_each, files: '*.in', set: {file: name},\n"
+               "                                tasks: {read: {type: flow, flow: read}}},\n"
+               "                         never: {type: log, message: m, after: each}}}}\n"
+               "flows: {read: {components: {in: {type: csv_source, path: '${file}', columns: {Id: int}}}}}\n");
+    assert_int_equal(
+        run_shell(
+            fixture, &output,
+            "for i in $(seq 1000 2009); do printf 'Id\\n1\\n' >$i.in; done; cp people.csv last.in; weir run job.yaml"),
+        1);
+    assert_contains(output, "private-value");
+    assert_int_equal(run_shell(fixture, &output, "grep -c private " HISTORY), 1);
+    assert_int_equal(count_runs(fixture, NULL), 2);
+    struct weir_recording *run = weir_history_last(fixture->host, "job.yaml", WEIR_JOB_PREFIX "nightly");
+    assert_string_equal(run->summary.failed_component, "read");
+    assert_contains(run->summary.error, "… is not");
+    assert_int_equal(run->job->tasks[1].runs, 1011);
+    assert_int_equal(run->job->tasks[1].failures, 1);
+    assert_int_equal(run->job->tasks[2].state, WEIR_TASK_SKIPPED);
+    assert_int_equal(run->job->file_count, 1000);
+    assert_int_equal(run->job->files_read, 1011);
+    weir_recording_free(run);
+    assert_int_equal(run_shell(fixture, &output, "weir history job.yaml nightly && weir history --show 2"), 0);
+    assert_contains(output, "failed in read");
+    assert_contains(output, "and 11 more");
+}
+
 static void it_can_be_switched_off(void **state)
 {
     setenv("WEIR_HISTORY", "off", 1);
@@ -145,10 +205,10 @@ static void a_damaged_history_is_replaced_but_a_newer_one_is_not(void **state)
     assert_contains(error.message, "weir history --clear");
     assert_true(record_and_save(fixture, 1, &error));
 
-    change_history("PRAGMA user_version = 2");
+    change_history("PRAGMA user_version = 3");
     assert_false(record_and_save(fixture, 1, &error));
     assert_contains(error.message, "newer weir");
-    change_history("PRAGMA user_version = 1; UPDATE runs SET samples = substr(samples, 1, 20)");
+    change_history("PRAGMA user_version = 2; UPDATE runs SET samples = substr(samples, 1, 20)");
     assert_int_equal(count_runs(fixture, NULL), 2);
     assert_null(weir_history_load(fixture->host, 1, &error));
     assert_contains(error.message, "damaged");
@@ -240,6 +300,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         HISTORY_TEST(a_run_comes_back_as_it_was_recorded),
         HISTORY_TEST(it_keeps_no_data_and_is_private),
+        HISTORY_TEST(an_error_keeps_only_harmless_words),
+        HISTORY_TEST(a_job_keeps_its_tasks_and_a_bounded_list_of_files),
         HISTORY_TEST(it_can_be_switched_off),
         HISTORY_TEST(old_runs_make_room),
         HISTORY_TEST(a_damaged_history_is_replaced_but_a_newer_one_is_not),

@@ -259,6 +259,67 @@ static void a_diff_is_one_that_patch_applies(void **state)
     weir_text_free(&diff);
 }
 
+static void a_job_is_made_of_the_flows(void **state)
+{
+    struct weir_project *project = open_text(state, "flows: {a: {}, b: {}}\n");
+    succeeds(weir_edit_add_component(project, WEIR_JOB_PREFIX, "log", NULL, "b", NULL, &error));
+    succeeds(weir_edit_wire(project, WEIR_JOB_PREFIX, "b", "log", NULL, &error));
+    succeeds(weir_edit_wire(project, WEIR_JOB_PREFIX, "b.failed", "log", NULL, &error));
+    is_refused(weir_edit_wire(project, "jobs.job", "log", "a", NULL, &error), "loop");
+    is_refused(weir_edit_add_component(project, "jobs.job", "sort", NULL, NULL, NULL, &error), "holds tasks");
+    close_as(project, "jobs:\n  job:\n    tasks:\n"
+                      "      a: {type: flow, flow: a}\n"
+                      "      b: {type: flow, flow: b, after: a}\n"
+                      "      log: {type: log, after: b.failed}\n"
+                      "flows: {a: {}, b: {}}\n");
+}
+
+static void tasks_go_in_and_out_of_containers(void **state)
+{
+    struct weir_project *project = open_text(state, "jobs:\n  j:\n    tasks:\n"
+                                                    "      a: {type: log}\n"
+                                                    "      b: {type: log, after: a}\n"
+                                                    "      c: {type: log, after: [a, b]}\n"
+                                                    "      d: {type: log, after_any: [b.failed, c.failed]}\n");
+    struct weir_label name;
+    succeeds(weir_edit_wrap_tasks(project, "jobs.j", WEIR_PATH("c", "b"), 2, "group", &name, &error));
+    is_refused(weir_edit_wire(project, "jobs.j", "a", "b", NULL, &error), "container");
+    is_refused(weir_edit_rename_component(project, "jobs.j", "a", "b", &error), "taken");
+    is_refused(weir_edit_move_tasks(project, "jobs.j", WEIR_PATH("group"), 1, "b", &error), "cannot hold");
+    succeeds(weir_edit_duplicate(project, "jobs.j", WEIR_PATH("group"), 1, NULL, &error));
+    succeeds(weir_edit_move_tasks(project, "jobs.j", WEIR_PATH("c"), 1, NULL, &error));
+    close_as(project, "jobs:\n  j:\n    tasks:\n"
+                      "      a: {type: log}\n"
+                      "      group:\n        type: group\n        after: a\n        tasks:\n"
+                      "          b: {type: log}\n"
+                      "      d: {type: log, after_any: [group.failed]}\n"
+                      "      group_2:\n        type: group\n        after: a\n        tasks:\n"
+                      "          b_2: {type: log}\n"
+                      "          c_2: {type: log, after: [b_2]}\n"
+                      "      c: {type: log}\n");
+}
+
+static void names_follow_through_jobs(void **state)
+{
+#define NAMES(VARIABLE, CONNECTION, FLOW, JOB)                                                                         \
+    "parameters: {" VARIABLE ": 1, q: 'x${" VARIABLE "}', r: {expression: '@[" VARIABLE "]'}}\n"                       \
+    "connections: {" CONNECTION ": {type: sqlite}}\n"                                                                  \
+    "jobs:\n  " JOB ":\n    tasks:\n      each:\n        type: for_each\n"                                             \
+    "        connection: " CONNECTION "\n        query: SELECT :" VARIABLE "\n        set: {" VARIABLE ": p}\n"        \
+    "        tasks:\n"                                                                                                 \
+    "          f: {type: flow, flow: " FLOW ", when: '@[" VARIABLE "] > 1'}\n"                                         \
+    "          own: {type: job, job: " JOB ", with: {" VARIABLE ": '1'}}\n"                                            \
+    "          other: {type: job, job: j, project: o.yaml, with: {p: '1'}}\n"                                          \
+    "flows: {" FLOW ": {}}\n"
+    struct weir_project *project = open_text(state, NAMES("p", "c", "f", "j"));
+    is_refused(weir_edit_remove_flow(project, "f", &error), "the task f runs f");
+    succeeds(weir_edit_rename_parameter(project, "p", "day", &error));
+    succeeds(weir_edit_rename_connection(project, "c", "db", &error));
+    succeeds(weir_edit_rename_flow(project, "f", "load", &error));
+    succeeds(weir_edit_rename_flow(project, "jobs.j", "nightly", &error));
+    close_as(project, NAMES("day", "db", "load", "nightly"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -274,6 +335,9 @@ int main(void)
         FIXTURE_TEST(a_renamed_output_keeps_its_readers),
         FIXTURE_TEST(copies_keep_the_wires_among_them),
         FIXTURE_TEST(references_follow_connections_and_parameters),
+        FIXTURE_TEST(a_job_is_made_of_the_flows),
+        FIXTURE_TEST(tasks_go_in_and_out_of_containers),
+        FIXTURE_TEST(names_follow_through_jobs),
         FIXTURE_TEST(a_failed_allocation_leaves_the_project_unchanged),
         FIXTURE_TEST(a_diff_is_one_that_patch_applies),
     };

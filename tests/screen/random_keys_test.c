@@ -2,7 +2,8 @@
  * the original file. WEIR_RANDOM_KEYS sets their number, and WEIR_SEED the seed.
  *
  * It stays in the fixture's folder and away from servers: a path that leads out is cancelled before it can be
- * accepted, and a row that would add a connection to a server cannot be chosen. Requests, such as for $EDITOR, are
+ * accepted, and a row that would add a connection to a server, a command or a mail cannot be
+ * chosen. Requests, such as for $EDITOR, are
  * never granted. */
 #include "designer/designer.h"
 #include "support/testing.h"
@@ -29,6 +30,7 @@ static void bar_servers(struct designer *designer)
 {
     const char *text = weir_project_text(designer->workspace->project);
     assert_true(!strstr(text, "type: postgres") && !strstr(text, "type: odbc"));
+    assert_true(!strstr(text, "type: command") && !strstr(text, "type: mail"));
     if (!designer->dialog)
         return;
     struct list *list = &designer->dialog->list;
@@ -37,6 +39,8 @@ static void bar_servers(struct designer *designer)
         list->rows[i].heading |=
             item == weir_connection_type_find("postgres") || item == weir_connection_type_find("odbc");
     }
+    for (size_t i = 0; i < list->count; i++)
+        list->rows[i].heading |= same_text(list->rows[i].alias, "command") || same_text(list->rows[i].alias, "mail");
     list_move(list, 0);
 }
 
@@ -136,11 +140,11 @@ static void run_session(struct monkey *monkey)
 {
     static const struct weir_run_options options = {.threads = 2, .memory_budget = 64 << 20};
     struct fixture *fixture = monkey->fixture;
-    const char *output, *path = "join.yaml";
+    const char *output, *path = monkey->seed % 2 ? "join.yaml" : "job.yaml";
     struct weir_error error = {0};
     fixture_empty_folder(fixture);
     assert_int_equal(run_shell(fixture, &output,
-                               "cp '%s'/samples/data/*.csv '%s'/tests/screen/data/join.yaml . && "
+                               "cp '%s'/samples/data/*.csv '%s'/tests/screen/data/jo*.yaml . && "
                                "sqlite3 shop.db 'create table towns(CustomerId integer, Town text)'",
                                WEIR_SOURCE_DIR, WEIR_SOURCE_DIR),
                      0);

@@ -6,12 +6,13 @@ static void format_1_projects_caches_and_histories_open(void **state)
 {
     struct fixture *fixture = *state;
     const char *output;
-    assert_int_equal(run_shell(fixture, &output,
-                               "cp '" WEIR_SOURCE_DIR
-                               "'/tests/stored/format-1/* . && mkdir weir && mv history.db weir && "
-                               "export XDG_STATE_HOME=\"$PWD\" && weir check flow.yaml && weir run flow.yaml use && "
-                               "weir history && weir history --show 2"),
-                     0);
+    assert_int_equal(
+        run_shell(fixture, &output,
+                  "cp '" WEIR_SOURCE_DIR "'/tests/stored/format-1/* . && mkdir weir && mv history.db weir && "
+                  "export XDG_STATE_HOME=\"$PWD\" && weir history --show 2 >before && "
+                  "weir check flow.yaml && weir run flow.yaml use && weir history --show 2 | cmp - before && "
+                  "weir history && weir history --show 2"),
+        0);
     assert_string_equal(read_file(fixture, "out.csv"),
                         "Id,Name,Price,Wide,Share,Odd,Day,At,Seen\n"
                         "4,,,,,,,,\n"

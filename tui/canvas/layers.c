@@ -117,8 +117,8 @@ bool layers_build(struct layers *layers, struct diagram *diagram, const size_t *
 {
     struct weir_arena *arena = &layers->arena;
     size_t net_count = 1;
-    for (size_t i = 0; i < diagram->box_count; i++)
-        net_count += diagram->boxes[i].output_count;
+    WEIR_EACH (wire, diagram->wires, diagram->wire_count)
+        net_count = (size_t)larger((int)net_count, wire->output->net + 1);
     int *layer_of = WEIR_ARENA_NEW(arena, int, diagram->box_count);
     struct trunk *trunks = WEIR_ARENA_NEW(arena, struct trunk, net_count);
     if (!layer_of || !trunks || !assign_layers(arena, diagram, upstream_first, layer_of))

@@ -26,8 +26,10 @@ static void paint_from_plane(const struct painter *painter, const struct wire_pa
             for (int x = part.x; x < part.x + part.width; x++) {
                 struct spot spot = plane_read(&painter->diagram->plane, x, y);
                 bool is_crossing = spot.across != spot.down && spot.arms == 0xf;
-                if (!is_end(path, x, y))
-                    paint_character(painter, x, y, is_crossing ? U'│' : strokes[look->stroke][spot.arms], look->style);
+                if (!is_end(path, x, y) && (!is_crossing || part.width == 1))
+                    paint_character(painter, x, y,
+                                    strokes[look->stroke][is_crossing ? DIRECTION_BIT(DIRECTION_UP) : spot.arms],
+                                    look->style);
             }
     }
 }

@@ -1,9 +1,12 @@
 #include "cli/watch.h"
 
 #include "cli/command.h"
+#include "views/labels.h"
+#include "views/run_sample.h"
 
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -54,7 +57,19 @@ void print_note(void *context, const struct weir_note *note)
     funlockfile(stderr);
 }
 
-static void draw_progress(const struct weir_snapshot *gauges)
+static void draw_line(const char *line)
+{
+    struct winsize window;
+    int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
+    fputs(CLEAR_LINE, stderr);
+    for (struct weir_shown shown;
+         *line && (width -= text_width((shown = weir_show_character(line, strlen(line))).text)) > 0;
+         line += shown.consumed)
+        fputs(shown.text, stderr);
+    line_drawn = true;
+}
+
+static void draw_progress(const char *place, const struct weir_snapshot *gauges)
 {
     struct weir_totals totals = weir_snapshot_totals(gauges);
     struct weir_label bar = {0}, spilled = {0};
@@ -64,15 +79,12 @@ static void draw_progress(const struct weir_snapshot *gauges)
     if (totals.spilled_bytes)
         spilled = weir_label_format("  spilled %s", weir_size_label(totals.spilled_bytes).text);
     char line[512];
-    snprintf(line, sizeof line, "%s%d:%02d  %s read  %s/s  %s written  mem %s of %s%s", bar.text,
+    snprintf(line, sizeof line, "%s%s%d:%02d  %s read  %s/s  %s written  mem %s of %s%s", place, bar.text,
              (int)gauges->seconds / 60, (int)gauges->seconds % 60, weir_short_count_label(totals.rows_read).text,
              weir_short_count_label((uint64_t)((double)totals.rows_read / gauges->seconds)).text,
              weir_short_count_label(totals.rows_written).text, weir_size_label(gauges->bytes).text,
              weir_size_label(gauges->budget).text, spilled.text);
-    struct winsize window;
-    int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
-    fprintf(stderr, CLEAR_LINE "%.*s", width - 1, line);
-    line_drawn = true;
+    draw_line(line);
 }
 
 static void report_flow(const struct weir_snapshot *gauges)
@@ -95,11 +107,41 @@ static void show_flows(struct watch *watch, enum weir_outcome outcome)
         if (gauges && succeeded)
             report_flow(gauges);
         else if (gauges && outcome == WEIR_RUNNING)
-            draw_progress(gauges);
+            draw_progress("", gauges);
         funlockfile(stderr);
         watch->flows_shown += succeeded;
         weir_snapshot_free(gauges);
     }
+}
+
+/* The tasks that are running, and the progress of a flow among them. */
+static void draw_tasks(const struct weir_recorder *recorder, const struct weir_job_snapshot *job)
+{
+    struct weir_label place = {0};
+    WEIR_EACH (task, job->tasks, job->task_count)
+        if (task->state == WEIR_TASK_RUNNING)
+            place = weir_label_format("%s%s%s%s  ", place.text, task->name, task->turn ? " " : "",
+                                      task->turn ? task_turn_label(task).text : "");
+    const struct weir_recording *flow;
+    for (size_t i = 0; (flow = weir_recorder_flow(recorder, i)) && flow->summary.outcome != WEIR_RUNNING; i++)
+        continue;
+    if (flow)
+        draw_progress(place.text, sample_gauges(sample_latest(flow)));
+    else
+        draw_line(weir_label_format("%s%s", place.text, clock_label(job->seconds).text).text);
+}
+
+static void show_tasks(const struct weir_recorder *recorder, const struct weir_job_snapshot *job,
+                       enum weir_outcome outcome)
+{
+    flockfile(stderr);
+    if (outcome == WEIR_RUNNING)
+        draw_tasks(recorder, job);
+    else
+        clear_line();
+    for (size_t i = 0; outcome != WEIR_RUNNING && i < job->task_count; i++)
+        complain("%s/%s: %s", job->tasks[i].job, job->tasks[i].name, task_figures_label(&job->tasks[i]).text);
+    funlockfile(stderr);
 }
 
 void watch_run(struct weir_run *run, struct weir_recorder *recorder, bool shows_progress)
@@ -111,7 +153,12 @@ void watch_run(struct weir_run *run, struct weir_recorder *recorder, bool shows_
         if (interrupted)
             weir_run_cancel(run);
         weir_recorder_sample(recorder, run);
-        if (shows_progress && (outcome != WEIR_RUNNING || tick % TICKS_PER_DRAWING == 0))
+        const struct weir_recording *job = weir_recorder_job(recorder);
+        if (!shows_progress || (outcome == WEIR_RUNNING && tick % TICKS_PER_DRAWING != 0))
+            continue;
+        if (job && *job->job->job)
+            show_tasks(recorder, job->job, outcome);
+        else
             show_flows(&watch, outcome);
     }
     clear_line();

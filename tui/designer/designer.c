@@ -44,7 +44,7 @@ struct designer *designer_create(struct weir_host *host, const struct weir_run_o
         return NULL;
     *storage = (struct designer_storage){
         .clipboard.memory = memory,
-        .runs = {.scheduler = options->scheduler, .monitor.host = host, .earlier.host = host},
+        .runs = {.scheduler = options->scheduler, .monitor.host = host, .earlier.host = host, .arena.memory = memory},
         .preview.grid.memory = memory,
         .doctor.arena.memory = memory,
         .notices.arena.memory = memory,

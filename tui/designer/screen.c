@@ -12,9 +12,12 @@ static void draw_title_bar(const struct designer *designer, struct surface *surf
     surface_fill(surface, line, STYLE_BAR);
     int x = surface_format(surface, line, 1, 0, STYLE_BAR, "weir  %s › %s%s",
                            workspace->named ? weir_path_base_name(workspace_path(workspace)) : "new project",
-                           designer->flow, workspace_is_edited(workspace) ? " *" : "");
+                           flow_title(designer->flow).text, workspace_is_edited(workspace) ? " *" : "");
+    if (workspace->plan->environment)
+        x = surface_format(surface, line, x + 2, 0, STYLE_SELECTED, "[%s]", workspace->plan->environment->name);
     /* The status of a run needs the room, and says the same if the run was of this kind. */
-    const struct weir_recording *shown = shown_sample(designer).recording;
+    const struct weir_recording *shown =
+        shows_job(designer) ? shown_sample(designer).job : shown_sample(designer).recording;
     bool is_said =
         shown && shown->summary.mode == WEIR_DRY_RUN && shown->summary.scheduler == designer->runs->scheduler;
     if (runs_are_dry(designer) && !is_said)
@@ -24,18 +27,33 @@ static void draw_title_bar(const struct designer *designer, struct surface *surf
                     designer->flow);
 }
 
+static struct weir_label job_tip(const struct designer *designer)
+{
+    if (shown_sample(designer).job)
+        return (struct weir_label){{0}};
+    return weir_label_format("%s adds a task, %s puts this one in a loop or group, and %s runs them all",
+                             key_of(designer, "component.add").text, key_of(designer, "task.wrap").text,
+                             key_of(designer, "run.start").text);
+}
+
 static struct weir_label next_tip(const struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
     if (designer->is_wiring)
-        return weir_label_format("Move to the box that takes the rows of %s",
+        return weir_label_format(shows_job(designer) ? "Move to the task that follows %s"
+                                                     : "Move to the box that takes the rows of %s",
                                  flow->components[designer->wiring->from].name);
     if (designer->dialog || designer->layout.focus != PANE_FLOW || !flow || !flow->component_count ||
         is_running(designer))
         return (struct weir_label){{0}};
+    const struct weir_flow *opened = task_subject(designer->workspace->plan, selected_box(designer));
+    if (opened && !opened->component_count)
+        return weir_label_format("Next: %s to build %s", key_of(designer, "component.open").text, opened->name);
     const struct notice *notice = current_notice(designer);
     if (notice)
         return weir_label_format("Next: %s to %s", key_of(designer, "findings.fix").text, notice->remedy_label);
+    if (flow->is_job)
+        return job_tip(designer);
     size_t loose_ends = 0, destinations = 0;
     WEIR_EACH (each, flow->components, flow->component_count) {
         if (each->type && each->type->group == WEIR_DESTINATION)
@@ -50,6 +68,8 @@ static struct weir_label next_tip(const struct designer *designer)
     if (is_diagnosing(designer))
         return weir_label_format("Runs are dry while you diagnose; %s goes back to designing",
                                  key_of(designer, "view.design").text);
+    if (designer->job.text[0] && !flow->problem_count)
+        return weir_label_format("%s goes back to the job", key_of(designer, "back").text);
     if (!shown_sample(designer).recording && !flow->problem_count && !runs_are_dry(designer))
         return weir_label_format("Next: %s to run it, or %s for a dry run", key_of(designer, "run.start").text,
                                  key_of(designer, "run.dry").text);

@@ -95,7 +95,7 @@ static void take_event_while_busy(struct terminal_session *session, struct event
 static bool run_in_background(struct terminal_session *session, background_function *run)
 {
     struct background_work work = {.run = run, .result = session};
-    atomic_store(&session->designer->stop_reading, false);
+    session->designer->was_stopped = atomic_exchange(&session->designer->stop_reading, false);
     if (!background_start(&work))
         return run(&work);
     for (unsigned polls = 0; !background_wait(&work, polls ? POLL_MILLISECONDS : UNNOTICED_MILLISECONDS); polls++) {

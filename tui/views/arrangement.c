@@ -25,8 +25,9 @@ struct arrangement {
 };
 
 static const char *const pane_names[PANE_COUNT + 1] = {
-    [PANE_FLOW] = "flow",         [PANE_DETAILS] = "details",   [PANE_GAUGES] = "gauges",
-    [PANE_FINDINGS] = "findings", [PANE_TIMELINE] = "timeline", [PANE_ROWS] = "rows",
+    [PANE_FLOW] = "flow",           [PANE_DETAILS] = "details",   [PANE_GAUGES] = "gauges",
+    [PANE_FINDINGS] = "findings",   [PANE_TIMELINE] = "timeline", [PANE_ROWS] = "rows",
+    [PANE_VARIABLES] = "variables", [PANE_LOG] = "log",
 };
 
 struct arrangement_reader {

@@ -3,7 +3,17 @@
 
 #include "terminal/surface.h"
 
-enum pane { PANE_FLOW, PANE_DETAILS, PANE_GAUGES, PANE_FINDINGS, PANE_TIMELINE, PANE_ROWS, PANE_COUNT };
+enum pane {
+    PANE_FLOW,
+    PANE_DETAILS,
+    PANE_GAUGES,
+    PANE_FINDINGS,
+    PANE_TIMELINE,
+    PANE_ROWS,
+    PANE_VARIABLES,
+    PANE_LOG,
+    PANE_COUNT
+};
 
 #define PANE_BIT(pane) (1U << (pane))
 

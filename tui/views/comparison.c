@@ -1,6 +1,7 @@
 #include "views/comparison.h"
 
 #include "views/charts.h"
+#include "views/job_panes.h"
 #include "views/labels.h"
 #include "widgets/table.h"
 
@@ -22,7 +23,8 @@ enum {
 #define NOTABLE_BYTES ((uint64_t)8 << 20)
 
 struct compared_run {
-    struct run_sample sample; /* the run's last */
+    const struct weir_recording *recording;
+    struct run_sample sample; /* the run's last; none if either run is a job */
     struct area area;
     struct table_column columns[FIGURE_COUNT];
 };
@@ -37,7 +39,7 @@ struct run_comparison {
 
 static const struct weir_run_summary *summary_of(const struct compared_run *side)
 {
-    return &side->sample.recording->summary;
+    return &side->recording->summary;
 }
 
 static const struct compared_run *other_side(const struct run_comparison *view, const struct compared_run *side)
@@ -61,7 +63,10 @@ static void draw_heading(const struct run_comparison *view, const struct compare
     surface_text(surface, side->area, x + 2, view->top, STYLE_DIM, date_label(run->started).text);
     x = surface_text(surface, side->area, 0, view->top + 1, outcome_style(run->outcome), outcome_label(run).text);
     surface_text(surface, side->area, x + 2, view->top + 1, STYLE_WARNING, run_kind_label(run).text);
-    x = surface_format(surface, side->area, 0, view->top + 2, STYLE_PLAIN, "%s, ", duration_label(run->seconds).text);
+    x = surface_format(surface, side->area, 0, view->top + 2, STYLE_PLAIN, run->budget ? "%s, " : "%s",
+                       duration_label(run->seconds).text);
+    if (!run->budget)
+        return;
     x = surface_format(surface, side->area, x, view->top + 2,
                        contrast(run->peak_bytes, summary_of(other_side(view, side))->peak_bytes, NOTABLE_BYTES),
                        "peak %s", weir_size_label(run->peak_bytes).text);
@@ -123,7 +128,7 @@ static int draw_components(const struct run_comparison *view, bool only_count)
     int count = 0;
     for (int i = 0; i < view->side_count; i++) {
         const struct weir_snapshot *gauges = sample_gauges(view->sides[i].sample);
-        for (size_t j = 0; j < gauges->component_count; j++) {
+        for (size_t j = 0; gauges && j < gauges->component_count; j++) {
             const char *name = gauges->components[j].name;
             if (i > 0 && sample_find_component(view->sides[0].sample, name, j) != NO_GAUGE)
                 continue;
@@ -147,12 +152,13 @@ static void divide_area(struct run_comparison *view)
     for (int i = 0; i < view->side_count; i++) {
         const struct weir_snapshot *gauges = sample_gauges(view->sides[i].sample);
         has_spill |= summary_of(&view->sides[i])->spilled_bytes > 0;
-        for (size_t j = 0; j < gauges->component_count; j++) {
+        for (size_t j = 0; gauges && j < gauges->component_count; j++) {
             names = larger(names, text_width(gauges->components[j].name));
             has_cache |= hit_rate_label(&gauges->components[j]).text[0] != '\0';
         }
     }
-    view->name_width = 1 + smaller(names, smaller(MAX_NAME_WIDTH, view->area.width / 6));
+    view->name_width =
+        view->sides[0].sample.recording ? 1 + smaller(names, smaller(MAX_NAME_WIDTH, view->area.width / 6)) : 0;
     int pitch = (view->area.width - view->name_width - 1) / view->side_count;
     const struct table_column columns[FIGURE_COUNT] = {
         [ROWS] = {"rows", 5, 0, 2, true, 0},
@@ -171,20 +177,48 @@ static void divide_area(struct run_comparison *view)
     }
 }
 
+/* From line `y`; gives the next free line. */
+static int draw_records(const struct run_comparison *view, struct weir_memory *memory, struct surface *surface, int y)
+{
+    enum { LABEL_WIDTH = 14 };
+    int end = y;
+    for (int i = 0; i < view->side_count; i++) {
+        struct pane_writer writer = {.surface = surface,
+                                     .area = view->sides[i].area,
+                                     .y = y,
+                                     .label_width = LABEL_WIDTH,
+                                     .value.memory = memory,
+                                     .has_lines = true,
+                                     .wants_gap = true};
+        record_write(&writer, view->sides[i].recording);
+        end = larger(end, writer.y);
+        weir_text_free(&writer.value);
+    }
+    return end;
+}
+
 void comparison_draw(struct scroll *scroll, struct surface *surface, struct area area,
                      const struct weir_recording *before, const struct weir_recording *after)
 {
-    struct run_comparison view = {.surface = surface, .area = area, .side_count = after ? 2 : 1};
-    view.sides[0].sample = sample_latest(before);
-    view.sides[1].sample = sample_latest(after);
+    struct run_comparison view = {.surface = surface,
+                                  .area = area,
+                                  .sides = {{.recording = before}, {.recording = after}},
+                                  .side_count = after ? 2 : 1};
+    bool has_gauges = before->sample_count && (!after || after->sample_count);
+    for (int i = 0; has_gauges && i < view.side_count; i++)
+        view.sides[i].sample = sample_latest(view.sides[i].recording);
     surface_fill(surface, area, STYLE_PLAIN);
     divide_area(&view);
-    scroll_fit(scroll, area.height, TABLE_TOP + 1 + draw_components(&view, true));
+    int records = has_gauges ? TABLE_TOP + 1 + draw_components(&view, true) : HEADING_LINES;
+    scroll_fit(scroll, area.height, draw_records(&view, before->arena.memory, &(struct surface){0}, records));
     view.top = -scroll->top;
     for (int i = 0; i < view.side_count; i++) {
         draw_heading(&view, &view.sides[i]);
+        if (!has_gauges)
+            continue;
         draw_chart(&view, &view.sides[i]);
         table_draw_headings(surface, view.sides[i].area, view.top + TABLE_TOP, view.sides[i].columns, FIGURE_COUNT);
     }
     draw_components(&view, false);
+    draw_records(&view, before->arena.memory, surface, view.top + records);
 }

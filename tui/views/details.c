@@ -21,7 +21,9 @@ struct weir_label details_title(const struct flow_view *view)
         return weir_label_format("%s", view->flow ? view->flow->name : "Details");
     if (view->canvas.selected.kind == ITEM_WIRE) {
         const struct weir_input *input = &component->inputs[view->canvas.selected.port];
-        return weir_label_format("%s → %s", output_label(input->from, input->output).text, component->name);
+        return weir_label_format("%s → %s",
+                                 is_task(component) ? input->written : output_label(input->from, input->output).text,
+                                 component->name);
     }
     return weir_label_format("%s · %s", component->name, component_title(component));
 }
@@ -31,7 +33,7 @@ static void write_problems(struct details *details, const struct weir_component 
 {
     for (size_t i = 0; details->with_problems && i < details->view->plan->problem_count; i++) {
         const struct weir_problem *problem = &details->view->plan->problems[i];
-        bool is_in_flow = details->view->flow && same_text(problem->flow, details->view->flow->name);
+        bool is_in_flow = problem_is_in(problem, details->view->flow);
         if (component ? !is_in_flow || !same_text(problem->component, component->name) : problem->flow && !is_in_flow)
             continue;
         if (property && !same_text(problem->property, property))
@@ -88,6 +90,14 @@ static void write_properties(struct details *details, const struct weir_node *no
             weir_text_add(&details->writer->value, property->default_value);
         pane_write_value(details->writer, property_label(property->key).text, value ? STYLE_PLAIN : STYLE_DIM);
     }
+}
+
+void task_settings_write(struct pane_writer *writer, const struct weir_component *task)
+{
+    struct details details = {.writer = writer};
+    if (task->type)
+        write_properties(&details, task->node, task->type->properties);
+    write_properties(&details, task->node, weir_task_properties);
 }
 
 static void write_order(struct details *details, const struct weir_output *output)
@@ -232,6 +242,31 @@ static void write_wire(struct details *details, const struct weir_component *com
     write_columns(details, output);
 }
 
+static void write_task(struct details *details, const struct weir_component *task)
+{
+    const struct weir_task_gauge *gauge = sample_task(details->sample, task);
+    write_problems(details, task, NULL);
+    pane_write_notice(details->writer, '!', STYLE_WARNING, STYLE_PLAIN, task->caution);
+    pane_write_notice(details->writer, U'✎', STYLE_NULL, STYLE_NULL, weir_node_text(task->node, "note"));
+    if (gauge) {
+        pane_write_entry(details->writer, "State", task_mark_of(gauge->state).style, task_figures_label(gauge).text);
+        pane_write_entry(details->writer, "Error", STYLE_ERROR, gauge->error);
+        pane_write_gap(details->writer);
+    }
+    task_settings_write(details->writer, task);
+}
+
+static void write_task_wire(struct details *details, const struct weir_component *task, const struct weir_input *wire)
+{
+    write_problems(details, task, wire->property);
+    pane_write_entry(details->writer, "Starts", STYLE_PLAIN, task->name);
+    pane_format_entry(details->writer, "If", STYLE_PLAIN, "%s %s", wire->from->name, wire_meaning(wire->output));
+    if (task->input_count > 1)
+        pane_write_entry(details->writer, "Needs", STYLE_PLAIN,
+                         input_role(wire) ? "any one of its wires" : "all of its wires");
+    pane_write_entry(details->writer, "When", STYLE_PLAIN, weir_node_text(task->node, "when"));
+}
+
 static void write_flow(struct details *details)
 {
     write_problems(details, NULL, NULL);
@@ -261,6 +296,10 @@ static int write_selection(struct details *details, int top)
     details->writer->has_lines = details->writer->wants_gap = false;
     if (!component)
         write_flow(details);
+    else if (is_task(component) && view->canvas.selected.kind == ITEM_WIRE)
+        write_task_wire(details, component, &component->inputs[view->canvas.selected.port]);
+    else if (is_task(component))
+        write_task(details, component);
     else if (view->canvas.selected.kind == ITEM_WIRE)
         write_wire(details, component, view->canvas.selected.port);
     else

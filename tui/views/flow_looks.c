@@ -146,6 +146,10 @@ static struct edge_look look_of_wire(const struct flow_view *view, size_t edge_i
 
 void flow_view_set_looks(struct flow_view *view, struct run_sample sample)
 {
+    if (view->flow->is_job) {
+        job_view_set_looks(view, sample);
+        return;
+    }
     struct wait_chain chain = sample_wait_chain(sample);
     for (size_t i = 0; i < view->graph.node_count; i++)
         view->graph.nodes[i].look = look_of_component(view, &view->flow->components[i], sample, &chain);

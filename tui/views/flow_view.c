@@ -2,11 +2,12 @@
 #include "views/flow_view.h"
 
 #include "views/labels.h"
-#include "weir/edit.h"
+#include "views/nullable_text.h"
 
 #include <string.h>
 
 #define MAX_SUBTITLE_WIDTH 19
+#define MAX_TASK_WIDTH 36
 
 static void add_port(struct weir_arena *arena, struct graph_port **ports, size_t *count, struct graph_port port)
 {
@@ -73,10 +74,35 @@ static void set_subtitle(struct weir_arena *arena, struct graph_node *node, cons
     node->subtitle_width = text_width(is_short ? node->subtitle : title);
 }
 
+/* A task shows the outputs that are wired, its condition above its note, and as much as it can of what it does. */
+static void shape_task(struct flow_view *view, struct graph_node *node, const struct weir_component *task)
+{
+    const char *when = weir_node_text(task->node, "when");
+    node->is_frame = task->type && task->type->is_container;
+    node->frame = task->parent ? &view->graph.nodes[task->parent->index] : NULL;
+    if (when)
+        node->note =
+            weir_arena_format(&view->arena, "when %s%s%s", when, node->note ? "\n" : "", text_or(node->note, ""));
+    node->subtitle = text_or(task->detail, "");
+    if (reads_as_true(weir_node_text(task->node, "transaction")))
+        node->subtitle = weir_format(&view->arena, "%s%sone commit", node->subtitle, *node->subtitle ? ", " : "");
+    int wanted = larger(text_width(node->subtitle) + 2, when ? text_width("when ") + text_width(when) : 0);
+    node->subtitle_width =
+        smaller(larger(wanted, text_width(task->name) + text_width(component_title(task)) + 4), MAX_TASK_WIDTH);
+    for (size_t i = 0; i < task->output_count; i++)
+        if (task->outputs[i].reader_count)
+            add_port(&view->arena, &node->outputs, &node->output_count,
+                     (struct graph_port){.id = i, .name = i ? task->outputs[i].name : NULL});
+    if (task->output_count && !node->output_count)
+        add_port(&view->arena, &node->outputs, &node->output_count, (struct graph_port){.id = WEIR_ON_SUCCESS});
+}
+
 static bool build_graph(struct flow_view *view)
 {
     const struct weir_flow *flow = view->flow;
-    view->graph = (struct canvas_graph){.name = flow->name,
+    const char *key = flow_key(&view->arena, flow->name, flow->is_job);
+    view->has_breakpoint = WEIR_ARENA_NEW(&view->arena, bool, flow->component_count);
+    view->graph = (struct canvas_graph){.name = key,
                                         .nodes = WEIR_ARENA_NEW(&view->arena, struct graph_node, flow->component_count),
                                         .node_count = flow->component_count,
                                         .upstream_first = flow->upstream_first};
@@ -86,11 +112,15 @@ static bool build_graph(struct flow_view *view)
         struct weir_position position = {0};
         node->name = component->name;
         node->note = weir_node_text(component->node, "note");
-        node->has_position = weir_canvas_position(view->plan->root, flow->name, component->name, &position);
+        node->has_position = weir_canvas_position(view->plan->root, key, component->name, &position);
         node->position = (struct point){position.x, position.y};
-        set_subtitle(&view->arena, node, component);
         add_inputs(view, component);
-        add_outputs(&view->arena, node, component);
+        if (flow->is_job) {
+            shape_task(view, node, component);
+        } else {
+            set_subtitle(&view->arena, node, component);
+            add_outputs(&view->arena, node, component);
+        }
     }
     return !view->arena.exhausted;
 }
@@ -107,7 +137,7 @@ bool flow_view_show(struct flow_view *view, const struct weir_plan *plan, const 
         view->flow = NULL;
         return !flow;
     }
-    if (view->shows_pushdown || weir_flow_wants_pushdown(flow))
+    if (!flow->is_job && (view->shows_pushdown || weir_flow_wants_pushdown(flow)))
         view->places = weir_pushdown_places(&view->arena, plan, flow);
     flow_view_set_looks(view, (struct run_sample){0});
     return true;

@@ -1,8 +1,9 @@
-/* A flow on a canvas, with the figures of a run. A node's index is its component's, and a port's id is its index in the
- * component's `inputs` or `outputs`. Start one as {.canvas.memory = account}. */
+/* A flow or a job on a canvas, with the figures of a run. A node's index is its component's, and a port's id is its
+ * index in the component's `inputs` or `outputs`. Start one as {.canvas.memory = account}. */
 #pragma once
 
 #include "canvas/canvas.h"
+#include "views/job_names.h"
 #include "views/run_sample.h"
 #include "weir/sql.h"
 
@@ -12,6 +13,7 @@ struct flow_view {
     const struct weir_flow *flow;    /* NULL shows nothing */
     bool shows_pushdown;             /* set before flow_view_show: even for a flow that does not ask for it */
     const struct weir_place *places; /* where each component runs, when pushdown is shown; otherwise NULL */
+    bool *has_breakpoint;            /* for each task; all false after flow_view_show */
     struct canvas_graph graph;
     struct weir_arena arena;
 };
@@ -24,5 +26,6 @@ void flow_view_draw(struct flow_view *view, struct surface *surface, struct area
 /* The selected box's component, or the one that the selected wire leads into; or NULL. */
 const struct weir_component *flow_view_selected(const struct flow_view *view);
 
-/* Sets how the graph's nodes and edges look at that sample. */
+/* These set how the graph's nodes and edges look at that sample. The first serves for a job too. */
 void flow_view_set_looks(struct flow_view *view, struct run_sample sample);
+void job_view_set_looks(struct flow_view *view, struct run_sample sample);

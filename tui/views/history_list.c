@@ -1,12 +1,13 @@
 #include "views/history_list.h"
 
+#include "views/job_names.h"
 #include "views/labels.h"
 #include "widgets/table.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { ID, STARTED, FLOW, OUTCOME, TIME, ROWS, PEAK, DISK, KIND, COLUMN_COUNT };
+enum { ID, STARTED, FLOW, OUTCOME, TIME, ROWS, PEAK, DISK, ENVIRONMENT, KIND, COLUMN_COUNT };
 
 bool history_list_load(struct history_list *list, struct weir_memory *memory, const struct weir_history_query *query,
                        struct weir_error *error)
@@ -45,8 +46,9 @@ static struct weir_label cell_label(const struct history_list *list, const struc
     case STARTED:
         return date_label(run->started);
     case FLOW:
-        return list->names_projects ? weir_label_format("%s › %s", slash ? slash + 1 : run->project, run->flow)
-                                    : weir_label_format("%s", run->flow);
+        return list->names_projects
+                   ? weir_label_format("%s › %s", slash ? slash + 1 : run->project, flow_title(run->flow).text)
+                   : flow_title(run->flow);
     case OUTCOME:
         return outcome_label(run);
     case TIME:
@@ -57,6 +59,8 @@ static struct weir_label cell_label(const struct history_list *list, const struc
         return weir_size_label(run->peak_bytes);
     case DISK:
         return spill_label(run->spilled_bytes);
+    case ENVIRONMENT:
+        return weir_label_format("%s", run->environment ? run->environment : "");
     default:
         return run_kind_label(run);
     }
@@ -88,11 +92,11 @@ void history_list_draw(struct history_list *list, struct surface *surface, struc
     if (list->selected >= 0)
         scroll_reveal(scroll, list->selected);
     struct table_column columns[COLUMN_COUNT] = {
-        [ID] = {"run", 20, 0, 8, true, 0},     [STARTED] = {"started", 16, 0, 7, false, 0},
-        [FLOW] = {"flow", 12, 0, 6, false, 0}, [OUTCOME] = {"outcome", 16, 0, 5, false, 0},
-        [TIME] = {"time", 9, 0, 3, true, 0},   [ROWS] = {"rows", 6, 0, 0, true, 0},
-        [PEAK] = {"peak", 7, 0, 4, true, 0},   [DISK] = {"disk", 7, 0, 1, true, 0},
-        [KIND] = {"", 20, 0, 2, false, 0},
+        [ID] = {"run", 20, 0, 8, true, 0},           [STARTED] = {"started", 16, 0, 7, false, 0},
+        [FLOW] = {"flow", 12, 0, 6, false, 0},       [OUTCOME] = {"outcome", 16, 0, 5, false, 0},
+        [TIME] = {"time", 9, 0, 3, true, 0},         [ROWS] = {"rows", 6, 0, 0, true, 0},
+        [PEAK] = {"peak", 7, 0, 4, true, 0},         [DISK] = {"disk", 7, 0, 1, true, 0},
+        [ENVIRONMENT] = {"env", 12, 0, 5, false, 0}, [KIND] = {"", 20, 0, 2, false, 0},
     };
     struct table_list table = {columns, COLUMN_COUNT, &(struct history_cells){.list = list}, history_cell};
     table_list_measure(&table, 0, (int)list->count);

@@ -10,6 +10,8 @@ const char *component_title(const struct weir_component *component)
 
 const char *input_role(const struct weir_input *input)
 {
+    if (weir_starts_with(input->property, "after"))
+        return strcmp(input->property, "after") == 0 ? NULL : "any";
     return strcmp(input->property, "input") != 0 && strcmp(input->property, "inputs") != 0 ? input->property : NULL;
 }
 
@@ -94,6 +96,45 @@ enum style outcome_style(enum weir_outcome outcome)
         [WEIR_RUNNING] = STYLE_KEY,  [WEIR_SUCCEEDED] = STYLE_GOOD, [WEIR_REFUSED] = STYLE_ERROR,
         [WEIR_FAILED] = STYLE_ERROR, [WEIR_PARTIAL] = STYLE_ERROR,  [WEIR_CANCELLED] = STYLE_WARNING};
     return styles[outcome];
+}
+
+struct task_mark task_mark_of(enum weir_task_state state)
+{
+    static const struct task_mark marks[] = {[WEIR_TASK_WAITING] = {"", "waiting", STYLE_DIM},
+                                             [WEIR_TASK_AT_BREAKPOINT] = {"◆", "paused", STYLE_WARNING},
+                                             [WEIR_TASK_RUNNING] = {"▶", "running", STYLE_KEY},
+                                             [WEIR_TASK_SUCCEEDED] = {"✓", "done", STYLE_GOOD},
+                                             [WEIR_TASK_FAILED] = {"✗", "failed", STYLE_ERROR},
+                                             [WEIR_TASK_SKIPPED] = {"–", "skipped", STYLE_DIM},
+                                             [WEIR_TASK_CANCELLED] = {"!", "cancelled", STYLE_WARNING}};
+    return marks[state];
+}
+
+struct weir_label task_turn_label(const struct weir_task_gauge *task)
+{
+    if (task->turn_count)
+        return weir_label_format("turn %s of %s", weir_count_label(task->turn).text,
+                                 weir_count_label(task->turn_count).text);
+    if (task->turn)
+        return weir_label_format("turn %s", weir_count_label(task->turn).text);
+    return task->runs > 1 ? weir_counted_label(task->runs, "run") : (struct weir_label){0};
+}
+
+struct weir_label task_figures_label(const struct weir_task_gauge *task)
+{
+    struct weir_label label = weir_label_format("%s", task_mark_of(task->state).word), turn = task_turn_label(task);
+    if (turn.text[0])
+        label = weir_label_format("%s, %s", label.text, turn.text);
+    if (task->rows_read)
+        label =
+            weir_label_format("%s, %s read, %s written", label.text, weir_counted_label(task->rows_read, "row").text,
+                              weir_count_label(task->rows_written).text);
+    return task->runs ? weir_label_format("%s, %s", label.text, duration_label(task->seconds).text) : label;
+}
+
+const char *wire_meaning(size_t output)
+{
+    return output == WEIR_ON_SUCCESS ? "succeeds" : output == WEIR_ON_FAILURE ? "fails" : "succeeds or fails";
 }
 
 const char *run_rules_name(const struct weir_run_summary *run)

@@ -6,7 +6,7 @@
 #include "weir/sql.h"
 
 const char *component_title(const struct weir_component *component);
-/* "left" or "reference"; NULL for an ordinary input */
+/* "left", "reference", or a task's "any"; NULL for an ordinary input */
 const char *input_role(const struct weir_input *input);
 /* OrderId↑ Day↓ */
 struct weir_label order_label(const struct weir_output *output);
@@ -27,6 +27,19 @@ int percentage(uint64_t part, uint64_t whole);
 
 const char *outcome_word(enum weir_outcome outcome);
 enum style outcome_style(enum weir_outcome outcome);
+struct task_mark {
+    const char *sign, *word;
+    enum style style;
+};
+
+struct task_mark task_mark_of(enum weir_task_state state);
+/* "turn 3 of 10" for a loop, "3 runs" for a task in one, or "" */
+struct weir_label task_turn_label(const struct weir_task_gauge *task);
+/* "done, 3 runs, 120 rows read, 118 written, 12 ms" */
+struct weir_label task_figures_label(const struct weir_task_gauge *task);
+/* What a task does to take that output: "fails" */
+const char *wire_meaning(size_t output);
+
 /* "SSIS rules", or "" for weir's own scheduler */
 const char *run_rules_name(const struct weir_run_summary *run);
 /* "dry run · SSIS rules", or "" for an ordinary run */

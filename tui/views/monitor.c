@@ -48,7 +48,7 @@ enum weir_outcome monitor_poll(struct monitor *monitor)
 
 static bool is_of_flow(const struct weir_recording *recording, const char *flow)
 {
-    return recording && (!flow || strcmp(recording->summary.flow, flow) == 0);
+    return recording && recording->sample_count && (!flow || strcmp(recording->summary.flow, flow) == 0);
 }
 
 static const struct weir_recording *recording_of(const struct monitor *monitor, const char *flow)
@@ -61,8 +61,25 @@ static const struct weir_recording *recording_of(const struct monitor *monitor, 
     return found;
 }
 
+const struct weir_recording *monitor_job(const struct monitor *monitor)
+{
+    return monitor->loaded && !monitor->loaded->sample_count ? monitor->loaded : weir_recorder_job(monitor->recorder);
+}
+
+const struct weir_task_gauge *monitor_breakpoint(const struct monitor *monitor)
+{
+    const struct weir_recording *job = monitor->run ? monitor_job(monitor) : NULL;
+    for (size_t i = 0; job && i < job->job->task_count; i++)
+        if (job->job->tasks[i].state == WEIR_TASK_AT_BREAKPOINT)
+            return &job->job->tasks[i];
+    return NULL;
+}
+
 struct run_sample monitor_sample(const struct monitor *monitor, const char *flow)
 {
+    const struct weir_recording *job = monitor_job(monitor);
+    if (job && flow && strcmp(job->summary.flow, flow) == 0)
+        return (struct run_sample){.job = job};
     struct run_sample sample = sample_latest(recording_of(monitor, flow));
     while (monitor->scrubbing && sample.index > 0 && sample_gauges(sample)->seconds > monitor->seconds)
         sample.index--;
@@ -86,7 +103,7 @@ void monitor_scrub(struct monitor *monitor, const char *flow, int samples)
 
 void monitor_scrub_to_peak(struct monitor *monitor, const char *flow)
 {
-    struct run_sample peak = {recording_of(monitor, flow), 0};
+    struct run_sample peak = {.recording = recording_of(monitor, flow)};
     if (!peak.recording)
         return;
     for (size_t i = 1; i < peak.recording->sample_count; i++)

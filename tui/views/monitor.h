@@ -25,7 +25,11 @@ void monitor_clear(struct monitor *monitor);
  * run in the history. */
 enum weir_outcome monitor_poll(struct monitor *monitor);
 
-/* What to show of a flow: nothing if it has not run. With a NULL name, the last flow begun. */
+/* The job of the run, which may be one without a name; or NULL. */
+const struct weir_recording *monitor_job(const struct monitor *monitor);
+/* The task that waits at a breakpoint, or NULL. */
+const struct weir_task_gauge *monitor_breakpoint(const struct monitor *monitor);
+/* What to show of a flow or job: nothing if it has not run. With a NULL name, the last flow begun. */
 struct run_sample monitor_sample(const struct monitor *monitor, const char *flow);
 /* Moves along the flow's timeline. It stops at the start; at the end it follows the run again. */
 void monitor_scrub(struct monitor *monitor, const char *flow, int samples);

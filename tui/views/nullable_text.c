@@ -1,6 +1,7 @@
 #include "views/nullable_text.h"
 
 #include <string.h>
+#include <strings.h>
 
 const char *copy_or_null(struct weir_arena *arena, const char *text)
 {
@@ -20,4 +21,9 @@ const char *text_or(const char *text, const char *otherwise)
 const char *type_text_of(struct weir_arena *arena, struct weir_type type)
 {
     return copy_or_null(arena, weir_type_label(type).text);
+}
+
+bool reads_as_true(const char *text)
+{
+    return text && (strcasecmp(text, "true") == 0 || strcasecmp(text, "yes") == 0 || strcasecmp(text, "on") == 0);
 }

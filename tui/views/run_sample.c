@@ -7,7 +7,7 @@
 
 struct run_sample sample_latest(const struct weir_recording *recording)
 {
-    return (struct run_sample){recording, recording ? recording->sample_count - 1 : 0};
+    return (struct run_sample){.recording = recording, .index = recording ? recording->sample_count - 1 : 0};
 }
 
 const struct weir_snapshot *sample_gauges(struct run_sample sample)
@@ -143,4 +143,15 @@ uint64_t gauge_rows(const struct weir_component_gauge *gauge)
 {
     const struct weir_component_type *type = weir_component_type_find(gauge->type);
     return type && type->group == WEIR_DESTINATION ? gauge->rows_in : gauge->rows_out;
+}
+
+const struct weir_task_gauge *sample_task(struct run_sample sample, const struct weir_component *task)
+{
+    const struct weir_job_snapshot *job = sample.job ? sample.job->job : NULL;
+    for (size_t i = 0; job && i < job->task_count; i++) {
+        const struct weir_task_gauge *gauge = &job->tasks[(task->index + i) % job->task_count];
+        if (strcmp(gauge->name, task->name) == 0 && strcmp(gauge->job, job->job) == 0)
+            return gauge;
+    }
+    return NULL;
 }

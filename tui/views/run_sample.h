@@ -8,12 +8,15 @@
 struct run_sample {
     const struct weir_recording *recording;
     size_t index;
+    const struct weir_recording *job; /* in place of those, for a job */
 };
 
 #define NO_GAUGE SIZE_MAX
 
 /* The latest sample of a recording, which may be NULL. */
 struct run_sample sample_latest(const struct weir_recording *recording);
+/* NULL if there is no run, or the task was not in it. */
+const struct weir_task_gauge *sample_task(struct run_sample sample, const struct weir_component *task);
 /* NULL if there is no run. */
 const struct weir_snapshot *sample_gauges(struct run_sample sample);
 /* Whether rows were still moving then. */

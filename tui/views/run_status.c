@@ -23,11 +23,11 @@ static struct status_part part_of(struct weir_label label, enum style style)
 
 static struct status_part state_part(const struct monitor *monitor, struct run_sample sample)
 {
-    if (!sample.recording)
+    if (!sample.recording && !sample.job)
         return part_of(weir_label_format("%s", outcome_word(monitor->outcome)), outcome_style(monitor->outcome));
-    const struct weir_run_summary *run = &sample.recording->summary;
-    double seconds = sample_gauges(sample)->seconds;
-    if (sample.index + 1 < sample.recording->sample_count)
+    const struct weir_run_summary *run = &(sample.job ? sample.job : sample.recording)->summary;
+    double seconds = sample.job ? run->seconds : sample_gauges(sample)->seconds;
+    if (sample.recording && sample.index + 1 < sample.recording->sample_count)
         return part_of(
             weir_label_format("at %s of %s", duration_label(seconds).text, duration_label(run->seconds).text),
             STYLE_WARNING);
@@ -35,9 +35,10 @@ static struct status_part state_part(const struct monitor *monitor, struct run_s
         return part_of(weir_label_format("%s %s %s", outcome_word(run->outcome),
                                          run->outcome == WEIR_SUCCEEDED ? "in" : "after", duration_label(seconds).text),
                        outcome_style(run->outcome));
-    const char *state = monitor->paused ? "paused" : monitor->slowed ? "slow motion" : "running";
+    bool is_paused = monitor->paused || monitor_breakpoint(monitor);
+    const char *state = is_paused ? "paused" : monitor->slowed ? "slow motion" : "running";
     return part_of(weir_label_format("%s %s", state, clock_label(seconds).text),
-                   monitor->paused ? STYLE_WARNING : outcome_style(WEIR_RUNNING));
+                   is_paused ? STYLE_WARNING : outcome_style(WEIR_RUNNING));
 }
 
 /* 182/256 MB, or 182 MB/4.0 GB */
@@ -101,9 +102,15 @@ void run_status_draw(struct surface *surface, struct area area, const struct mon
     if (!monitor->run && !monitor->recorder && !monitor->loaded)
         return;
     struct run_sample sample = monitor_sample(monitor, flow);
-    if (!sample.recording)
-        sample = monitor_sample(monitor, NULL);
+    const struct weir_recording *job = monitor_job(monitor);
+    if (!sample.recording && !sample.job)
+        sample = job && *job->job->job ? (struct run_sample){.job = job} : monitor_sample(monitor, NULL);
     struct status_part parts[PART_COUNT] = {[PART_STATE] = state_part(monitor, sample)};
+    if (sample.job) {
+        parts[PART_KIND] = part_of(run_kind_label(&sample.job->summary), STYLE_WARNING);
+        if (monitor->loaded)
+            parts[PART_DATE] = part_of(date_label(sample.job->summary.started), STYLE_WARNING);
+    }
     if (sample.recording)
         describe_run(parts, monitor, sample);
     shorten(parts, sample.recording ? run_rules_name(&sample.recording->summary) : "", area.width);

@@ -34,11 +34,17 @@ bool weir_edit_remove(struct weir_project *project, const char *const *path, str
 /* `index` is where the entry ends up among its siblings. */
 bool weir_edit_move(struct weir_project *project, const char *const *path, size_t index, struct weir_error *error);
 
-/* ---- Flows */
+/* ---- Flows and jobs. Wherever an edit takes a flow's name, WEIR_JOB_PREFIX and a job's name stand for that job, whose
+ * components are its tasks. The prefix alone is the first job; a project without one gets one that runs its flows. */
+
+#define WEIR_JOB_PREFIX "jobs."
 
 /* Appends the text of a project with one empty flow. */
 void weir_new_project_text(struct weir_text *text, const char *flow);
 bool weir_edit_add_flow(struct weir_project *project, const char *flow, struct weir_error *error);
+/* A project's first job gets a task for each flow, in order. */
+bool weir_edit_add_job(struct weir_project *project, const char *job, struct weir_error *error);
+/* Tasks that run it follow a new name, and keep it from being removed. */
 bool weir_edit_rename_flow(struct weir_project *project, const char *flow, const char *name, struct weir_error *error);
 bool weir_edit_remove_flow(struct weir_project *project, const char *flow, struct weir_error *error);
 bool weir_edit_move_flow(struct weir_project *project, const char *flow, size_t index, struct weir_error *error);
@@ -83,6 +89,15 @@ bool weir_edit_splice(struct weir_project *project, const char *flow, const char
  * and the choice of the other side's columns goes back to its default, which is all of them. */
 bool weir_edit_swap_inputs(struct weir_project *project, const char *flow, const char *component, size_t first,
                            size_t second, struct weir_error *error);
+
+/* ---- Containers. The tasks must be in the same container now, and the wires among them are kept. */
+
+/* A NULL container is the job itself. Wires to and from other tasks are removed. */
+bool weir_edit_move_tasks(struct weir_project *project, const char *job, const char *const *tasks, size_t count,
+                          const char *container, struct weir_error *error);
+/* Puts them in a new container of that type, which takes over their wires to and from other tasks. */
+bool weir_edit_wrap_tasks(struct weir_project *project, const char *job, const char *const *tasks, size_t count,
+                          const char *type, struct weir_label *name, struct weir_error *error);
 
 /* ---- Copy and paste */
 

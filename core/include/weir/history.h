@@ -1,22 +1,25 @@
 /* Recordings of runs, and the history that keeps them in the user's state folder.
- * They hold names and figures only: never row data, parameter values or error messages. */
+ * The history holds names, figures and paths: never row data, values or secrets, which it leaves out of errors too. */
 #pragma once
 
-#include "weir/run.h"
+#include "weir/edit.h"
+#include "weir/job.h"
 
 /* A long run is thinned evenly, so that it never has more samples than this. */
 #define WEIR_MAX_SAMPLES 128
 
-/* One flow of one run. */
+/* One flow of one run, or its job. */
 struct weir_run_summary {
-    int64_t id;          /* its number in the history, or 0 */
-    const char *project; /* an absolute path */
-    const char *flow;
-    int64_t started; /* seconds since 1970 */
+    int64_t id;              /* its number in the history, or 0 */
+    const char *project;     /* an absolute path */
+    const char *flow;        /* for a job, WEIR_JOB_PREFIX and its name */
+    const char *environment; /* its name, or NULL */
+    int64_t started;         /* seconds since 1970 */
     enum weir_scheduler scheduler;
     enum weir_run_mode mode;
     enum weir_outcome outcome;
-    const char *failed_component; /* or NULL */
+    const char *failed_component; /* or task; or NULL */
+    const char *error;            /* or NULL */
     double seconds;
     uint64_t rows_read, peak_bytes, budget, spilled_bytes;
 };
@@ -24,9 +27,11 @@ struct weir_run_summary {
 /* It owns all it points to. */
 struct weir_recording {
     struct weir_run_summary summary;
-    /* In time order, all with the same components and wires. There is at least one, and the last is the latest. */
+    /* In time order, all with the same components and wires. The last is the latest. Only a job has none. */
     struct weir_snapshot *samples[WEIR_MAX_SAMPLES];
     size_t sample_count;
+    /* A job's tasks, and the files that were read. A flow that is saved without a job has only files; else NULL. */
+    struct weir_job_snapshot *job;
     struct weir_arena arena;
 };
 
@@ -40,14 +45,18 @@ struct weir_recorder *weir_recorder_create(const struct weir_project *project, c
 void weir_recorder_free(struct weir_recorder *recorder);
 /* Call it every 20 to 100 ms while the run goes on, and once after its end. Earlier samples may be freed. */
 void weir_recorder_sample(struct weir_recorder *recorder, struct weir_run *run);
-/* The flows sampled so far, in the order they ran; NULL past the last. */
+/* The job as last sampled, or NULL. One without a name, which only runs flows in order, is not saved. */
+const struct weir_recording *weir_recorder_job(const struct weir_recorder *recorder);
+/* The flows sampled so far, in the order they began, each in its latest turn; NULL past the last. */
 const struct weir_recording *weir_recorder_flow(const struct weir_recorder *recorder, size_t index);
-/* Adds the flows to the history, and drops its oldest runs to make room. Does nothing if WEIR_HISTORY is `off`. */
+/* Adds the flows and the job to the history, and drops its oldest runs to make room. Does nothing if WEIR_HISTORY is
+ * `off`. */
 bool weir_recorder_save(struct weir_recorder *recorder, struct weir_error *error);
 
 struct weir_history_query {
     const char *project; /* a path, or NULL for all */
     const char *flow;    /* or NULL for all */
+    bool or_job;         /* a job of that name matches too */
     size_t limit;        /* 0 is no limit */
 };
 

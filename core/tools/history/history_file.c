@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define FILE_NAME "history.db"
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 /* Other runs hold the lock for about a millisecond each. A longer wait would be felt, and the record is not worth it.
  */
@@ -25,9 +25,16 @@ const char *const outcome_words[] = {[WEIR_RUNNING] = "running",
                                      [WEIR_PARTIAL] = "partial",
                                      NULL};
 
-static const char schema[] = "CREATE TABLE runs (id INTEGER PRIMARY KEY, bytes_so_far, " SUMMARY_COLUMNS ", samples);"
-                             "CREATE INDEX runs_by_flow ON runs (project, flow);"
-                             "PRAGMA user_version = 1";
+static const char schema[] =
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY, bytes_so_far, " SUMMARY_COLUMNS ", samples, job);"
+    "CREATE INDEX runs_by_flow ON runs (project, flow);"
+    "PRAGMA user_version = 2";
+/* Format 1 had no errors, environments or jobs. It is brought up to date by the first run that is saved; reading leaves
+ * it be. */
+static const char upgrade_format_1[] = "ALTER TABLE runs ADD COLUMN error; ALTER TABLE runs ADD COLUMN job;"
+                                       "ALTER TABLE runs ADD COLUMN environment; PRAGMA user_version = 2";
+static const char view_format_1[] =
+    "CREATE TEMP VIEW runs AS SELECT *, NULL AS error, NULL AS job, NULL AS environment FROM main.runs";
 
 const char *history_project_path(struct weir_arena *arena, const char *path)
 {
@@ -98,6 +105,8 @@ static bool start_transaction(sqlite3 *database, bool to_write, long *version, s
         status = begin(database, to_write, version);
     if (status == SQLITE_OK && to_write && !*version)
         status = sqlite3_exec(database, schema, NULL, NULL, NULL);
+    if (status == SQLITE_OK && *version == 1)
+        status = sqlite3_exec(database, to_write ? upgrade_format_1 : view_format_1, NULL, NULL, NULL);
     if (status != SQLITE_OK)
         return history_fail(database, error);
     return *version <= FORMAT_VERSION ||

@@ -9,7 +9,7 @@
 /* The columns of a run's summary, in the order that they are written and read. */
 #define SUMMARY_COLUMNS                                                                                                \
     "project, flow, started, scheduler, mode, outcome, failed_component, seconds, rows_read, peak_bytes, budget, "     \
-    "spilled_bytes"
+    "spilled_bytes, error, environment"
 
 /* By their enums, and NULL-terminated. */
 extern const char *const scheduler_words[], *const mode_words[], *const outcome_words[];

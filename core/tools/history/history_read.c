@@ -4,12 +4,17 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { SAMPLES_COLUMN = 13 };
+enum { SAMPLES_COLUMN = 15, JOB_COLUMN };
 
 static const char *column_text(sqlite3_stmt *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row, column);
     return text ? text : "";
+}
+
+static const char *copy_optional(sqlite3_stmt *row, int column, struct weir_arena *arena)
+{
+    return *column_text(row, column) ? weir_arena_text(arena, column_text(row, column)) : NULL;
 }
 
 /* A word that is not on the list reads as the first. */
@@ -32,13 +37,14 @@ static bool read_summary(sqlite3_stmt *row, struct weir_arena *arena, struct wei
     run->scheduler = (enum weir_scheduler)column_word(row, column++, scheduler_words);
     run->mode = (enum weir_run_mode)column_word(row, column++, mode_words);
     run->outcome = (enum weir_outcome)column_word(row, column++, outcome_words);
-    const char *failed = column_text(row, column++);
-    run->failed_component = *failed ? weir_arena_text(arena, failed) : NULL;
+    run->failed_component = copy_optional(row, column++, arena);
     run->seconds = sqlite3_column_double(row, column++);
     run->rows_read = (uint64_t)sqlite3_column_int64(row, column++);
     run->peak_bytes = (uint64_t)sqlite3_column_int64(row, column++);
     run->budget = (uint64_t)sqlite3_column_int64(row, column++);
-    run->spilled_bytes = (uint64_t)sqlite3_column_int64(row, column);
+    run->spilled_bytes = (uint64_t)sqlite3_column_int64(row, column++);
+    run->error = copy_optional(row, column++, arena);
+    run->environment = copy_optional(row, column, arena);
     return !arena->exhausted;
 }
 
@@ -46,7 +52,7 @@ static bool list_runs(sqlite3 *database, const struct weir_history_query *query,
                       struct weir_run_summary **runs, size_t *count, struct weir_error *error)
 {
     static const char sql[] = "SELECT id, " SUMMARY_COLUMNS " FROM runs"
-                              " WHERE (?1 IS NULL OR project = ?1) AND (?2 IS NULL OR flow = ?2)"
+                              " WHERE (?1 IS NULL OR project = ?1) AND (?2 IS NULL OR flow IN (?2, ?4 || ?2))"
                               " ORDER BY id DESC LIMIT ?3";
     const char *project = query->project ? history_project_path(arena, query->project) : NULL;
     sqlite3_stmt *statement;
@@ -57,6 +63,7 @@ static bool list_runs(sqlite3 *database, const struct weir_history_query *query,
     sqlite3_bind_text(statement, 1, project, -1, SQLITE_STATIC);
     sqlite3_bind_text(statement, 2, query->flow, -1, SQLITE_STATIC);
     sqlite3_bind_int64(statement, 3, query->limit ? (int64_t)query->limit : -1);
+    sqlite3_bind_text(statement, 4, query->or_job ? WEIR_JOB_PREFIX : "", -1, SQLITE_STATIC);
     int status;
     while ((status = sqlite3_step(statement)) == SQLITE_ROW && WEIR_ARENA_EXTEND(arena, *runs, *count) &&
            read_summary(statement, arena, &(*runs)[*count]))
@@ -88,7 +95,9 @@ static bool read_recording(sqlite3_stmt *row, struct weir_recording *recording, 
     if (!read_summary(row, &recording->arena, &recording->summary))
         return false;
     const uint8_t *bytes = sqlite3_column_blob(row, SAMPLES_COLUMN);
-    if (samples_decode(recording, bytes, (size_t)sqlite3_column_bytes(row, SAMPLES_COLUMN)))
+    const uint8_t *job = sqlite3_column_blob(row, JOB_COLUMN);
+    if ((!job || job_decode(recording, job, (size_t)sqlite3_column_bytes(row, JOB_COLUMN))) &&
+        ((job && !bytes) || samples_decode(recording, bytes, (size_t)sqlite3_column_bytes(row, SAMPLES_COLUMN))))
         return true;
     return !recording->arena.exhausted &&
            weir_fail(error, "the history's record of run %" PRId64 " is damaged", recording->summary.id);
@@ -96,7 +105,7 @@ static bool read_recording(sqlite3_stmt *row, struct weir_recording *recording, 
 
 static bool load_run(sqlite3 *database, int64_t id, struct weir_recording *recording, struct weir_error *error)
 {
-    static const char sql[] = "SELECT id, " SUMMARY_COLUMNS ", samples FROM runs WHERE id = ?";
+    static const char sql[] = "SELECT id, " SUMMARY_COLUMNS ", samples, job FROM runs WHERE id = ?";
     sqlite3_stmt *statement;
     if (sqlite3_prepare_v2(database, sql, -1, &statement, NULL) != SQLITE_OK)
         return history_fail(database, error);

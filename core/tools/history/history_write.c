@@ -21,7 +21,10 @@ enum parameter {
     PEAK_BYTES,
     BUDGET,
     SPILLED_BYTES,
+    ERROR,
+    ENVIRONMENT,
     SAMPLES,
+    JOB,
     CHARGE,
     RUN_LIMIT,
     BYTE_LIMIT
@@ -29,19 +32,21 @@ enum parameter {
 
 /* All take the same parameters. */
 static const char *const statements[] = {
-    "INSERT INTO runs (" SUMMARY_COLUMNS ", samples, bytes_so_far)"
-    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? + coalesce((SELECT bytes_so_far FROM runs ORDER BY id DESC "
+    "INSERT INTO runs (" SUMMARY_COLUMNS ", samples, job, bytes_so_far)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? + coalesce((SELECT bytes_so_far FROM runs ORDER BY id "
+    "DESC "
     "LIMIT 1), 0))",
 
     "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE project = ?1 AND flow = ?2 ORDER BY id DESC LIMIT -1 "
-    "OFFSET ?15)",
+    "OFFSET ?18)",
 
     "DELETE FROM runs WHERE id < (SELECT id FROM runs"
-    " WHERE bytes_so_far > (SELECT bytes_so_far FROM runs ORDER BY id DESC LIMIT 1) - ?16 ORDER BY id LIMIT 1)",
+    " WHERE bytes_so_far > (SELECT bytes_so_far FROM runs ORDER BY id DESC LIMIT 1) - ?19 ORDER BY id LIMIT 1)",
 };
 
 /* Binding a parameter that a statement lacks does nothing. */
-static void bind(sqlite3_stmt *statement, const struct weir_run_summary *run, const struct weir_text *samples)
+static void bind(sqlite3_stmt *statement, const struct weir_run_summary *run, const struct weir_text *samples,
+                 const struct weir_text *job)
 {
     sqlite3_bind_text(statement, PROJECT, run->project, -1, SQLITE_STATIC);
     sqlite3_bind_text(statement, FLOW, run->flow, -1, SQLITE_STATIC);
@@ -56,7 +61,10 @@ static void bind(sqlite3_stmt *statement, const struct weir_run_summary *run, co
     sqlite3_bind_int64(statement, BUDGET, (int64_t)run->budget);
     sqlite3_bind_int64(statement, SPILLED_BYTES, (int64_t)run->spilled_bytes);
     sqlite3_bind_blob64(statement, SAMPLES, samples->bytes, samples->length, SQLITE_STATIC);
-    sqlite3_bind_int64(statement, CHARGE, (int64_t)samples->length + SUMMARY_BYTES);
+    sqlite3_bind_blob64(statement, JOB, job->bytes, job->length, SQLITE_STATIC);
+    sqlite3_bind_text(statement, ENVIRONMENT, run->environment, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, ERROR, run->error, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, CHARGE, (int64_t)(samples->length + job->length) + SUMMARY_BYTES);
     sqlite3_bind_int(statement, RUN_LIMIT, MAX_RUNS_OF_A_FLOW);
     sqlite3_bind_int64(statement, BYTE_LIMIT, MAX_BYTES);
 }
@@ -64,32 +72,34 @@ static void bind(sqlite3_stmt *statement, const struct weir_run_summary *run, co
 static bool add_run(sqlite3 *database, struct weir_memory *memory, struct weir_recording *recording,
                     struct weir_error *error)
 {
-    struct weir_text samples = {.memory = memory};
-    samples_encode(&samples, recording);
-    bool ok = !samples.failed;
+    struct weir_text samples = {.memory = memory}, job = {.memory = memory};
+    if (recording->sample_count)
+        samples_encode(&samples, recording);
+    if (recording->job)
+        job_encode(&job, recording->job);
+    bool ok = !samples.failed && !job.failed;
     for (size_t i = 0; ok && i < WEIR_COUNT(statements); i++) {
         sqlite3_stmt *statement;
         ok = sqlite3_prepare_v2(database, statements[i], -1, &statement, NULL) == SQLITE_OK;
         if (ok)
-            bind(statement, &recording->summary, &samples);
+            bind(statement, &recording->summary, &samples, &job);
         ok = (ok && sqlite3_step(statement) == SQLITE_DONE) || history_fail(database, error);
         sqlite3_finalize(statement);
     }
     recording->summary.id = sqlite3_last_insert_rowid(database);
     weir_text_free(&samples);
+    weir_text_free(&job);
     return ok;
 }
 
-bool history_add(struct weir_memory *memory, struct weir_recording *const *recordings, size_t count,
-                 struct weir_error *error)
+bool history_add(struct weir_memory *memory, struct weir_recording *recordings, size_t count, struct weir_error *error)
 {
     sqlite3 *database;
     bool ok = history_open(memory, true, &database, error);
     for (size_t i = 0; ok && i < count; i++)
-        ok = add_run(database, memory, recordings[i], error);
+        ok = add_run(database, memory, &recordings[i], error);
     ok = ok && (sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK || history_fail(database, error));
     sqlite3_close(database);
-    for (size_t i = 0; !ok && i < count; i++)
-        recordings[i]->summary.id = 0;
+
     return ok;
 }

@@ -1,6 +1,8 @@
 #include "tools/history/recording.h"
 
 #include "base/host.h"
+#include "project/project_document.h"
+#include "tools/history/redaction.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,12 +12,19 @@
 #define MAX_SAMPLE_BYTES (4 * MEGABYTE)
 #define MIN_SAMPLES ((size_t)8)
 
+struct recorded_flow {
+    struct weir_recording recording;
+    double interval; /* the least time between its kept samples */
+};
+
 struct weir_recorder {
     struct weir_arena arena;
-    struct weir_run_summary common; /* what all of its flows share */
-    struct weir_recording **flows;
+    struct weir_project *project;
+    const struct weir_environment *environment; /* borrowed; or NULL */
+    struct weir_run_summary common;             /* what all of its flows share */
+    struct recorded_flow **flows;
     size_t flow_count;
-    double interval; /* the least time between the kept samples of the last flow */
+    struct weir_recording job;
 };
 
 struct weir_recorder *weir_recorder_create(const struct weir_project *project, const struct weir_run_options *options)
@@ -25,15 +34,28 @@ struct weir_recorder *weir_recorder_create(const struct weir_project *project, c
     if (!recorder)
         return NULL;
     recorder->arena.memory = memory;
+    recorder->project = project_copy(project);
     recorder->common.project = history_project_path(&recorder->arena, weir_project_path(project));
     if (options) {
         recorder->common.scheduler = options->scheduler;
         recorder->common.mode = options->mode;
+        recorder->environment = options->check.environment;
+        recorder->common.environment = recorder->environment ? recorder->environment->name : NULL;
     }
-    if (recorder->common.project)
+    recorder->job.arena.memory = memory;
+    recorder->job.summary = recorder->common;
+    recorder->job.summary.started = time(NULL);
+    if (recorder->common.project && recorder->project)
         return recorder;
     weir_recorder_free(recorder);
     return NULL;
+}
+
+static void drop_samples(struct recorded_flow *flow)
+{
+    while (flow->recording.sample_count)
+        weir_snapshot_free(flow->recording.samples[--flow->recording.sample_count]);
+    flow->interval = 0;
 }
 
 void weir_recorder_free(struct weir_recorder *recorder)
@@ -41,8 +63,9 @@ void weir_recorder_free(struct weir_recorder *recorder)
     if (!recorder)
         return;
     for (size_t i = 0; i < recorder->flow_count; i++)
-        for (size_t j = 0; j < recorder->flows[i]->sample_count; j++)
-            weir_snapshot_free(recorder->flows[i]->samples[j]);
+        drop_samples(recorder->flows[i]);
+    weir_job_snapshot_free(recorder->job.job);
+    weir_project_free(recorder->project);
     weir_arena_clear(&recorder->arena);
     weir_free(recorder);
 }
@@ -86,6 +109,8 @@ void recording_add_sample(struct weir_recording *recording, double *interval, st
     struct weir_run_summary *summary = &recording->summary;
     struct weir_totals totals = weir_snapshot_totals(sample);
     summary->flow = sample->flow;
+    summary->outcome = sample->outcome;
+    summary->failed_component = sample->failed_component;
     summary->seconds = sample->seconds;
     summary->rows_read = totals.rows_read;
     summary->peak_bytes = sample->peak_bytes;
@@ -93,17 +118,61 @@ void recording_add_sample(struct weir_recording *recording, double *interval, st
     summary->spilled_bytes = totals.spilled_bytes;
 }
 
-static bool begin_flow(struct weir_recorder *recorder, double seconds_ago)
+static bool begin_flow(struct weir_recorder *recorder)
 {
-    struct weir_recording *recording = WEIR_ARENA_NEW(&recorder->arena, struct weir_recording, 1);
-    if (!recording || !WEIR_ARENA_EXTEND(&recorder->arena, recorder->flows, recorder->flow_count))
+    struct recorded_flow *flow = WEIR_ARENA_NEW(&recorder->arena, struct recorded_flow, 1);
+    if (!flow || !WEIR_ARENA_EXTEND(&recorder->arena, recorder->flows, recorder->flow_count))
         return false;
-    recording->arena.memory = recorder->arena.memory;
-    recording->summary = recorder->common;
-    recording->summary.started = time(NULL) - (int64_t)seconds_ago;
-    recorder->flows[recorder->flow_count++] = recording;
-    recorder->interval = 0;
+    flow->recording.arena.memory = recorder->arena.memory;
+    flow->recording.summary = recorder->common;
+    recorder->flows[recorder->flow_count++] = flow;
     return true;
+}
+
+static bool sample_flow(struct weir_recorder *recorder, struct weir_run *run, size_t index)
+{
+    struct weir_snapshot *sample = weir_run_snapshot(run, index);
+    if (!sample || (index == recorder->flow_count && !begin_flow(recorder))) {
+        weir_snapshot_free(sample);
+        return false;
+    }
+    struct recorded_flow *flow = recorder->flows[index];
+    struct weir_recording *recording = &flow->recording;
+    if (!recording->sample_count || recording->samples[0]->turn != sample->turn) {
+        drop_samples(flow);
+        recording->summary.started = time(NULL) - (int64_t)sample->seconds;
+    }
+    if (recording->sample_count && recording->summary.outcome != WEIR_RUNNING &&
+        sample->outcome == recording->summary.outcome)
+        weir_snapshot_free(sample);
+    else
+        recording_add_sample(recording, &flow->interval, sample);
+    struct weir_run_summary *job = &recorder->job.summary;
+    job->peak_bytes = MAX(job->peak_bytes, recording->summary.peak_bytes);
+    job->budget = recording->summary.budget;
+    return true;
+}
+
+static void sample_job(struct weir_recorder *recorder, struct weir_run *run, enum weir_outcome outcome)
+{
+    struct weir_job_snapshot *job = weir_run_job_snapshot(run);
+    struct weir_run_summary *summary = &recorder->job.summary;
+    if (job && job->job && !summary->flow)
+        summary->flow = weir_arena_format(&recorder->arena, WEIR_JOB_PREFIX "%s", job->job);
+    if (!job || !summary->flow) {
+        weir_job_snapshot_free(job);
+        return;
+    }
+    weir_job_snapshot_free(recorder->job.job);
+    recorder->job.job = job;
+    summary->outcome = outcome;
+    summary->seconds = job->seconds;
+    summary->failed_component = job->failed_task;
+    summary->rows_read = 0;
+    WEIR_EACH (task, job->tasks, job->task_count)
+        summary->rows_read += task->rows_read;
+    if (weir_outcome_is_failure(outcome) || outcome == WEIR_REFUSED)
+        summary->error = weir_arena_text(&job->arena, weir_error_text(weir_run_error(run)));
 }
 
 void weir_recorder_sample(struct weir_recorder *recorder, struct weir_run *run)
@@ -111,36 +180,69 @@ void weir_recorder_sample(struct weir_recorder *recorder, struct weir_run *run)
     if (!recorder)
         return;
     /* Asked before the snapshots are taken, so that an outcome never goes with figures from before it. */
-    enum weir_outcome outcome = weir_run_wait(run, 0);
+    sample_job(recorder, run, weir_run_wait(run, 0));
+    /* Without a job, the flows run once each, in turn. */
+    bool are_in_turn = recorder->flow_count && recorder->job.job && !*recorder->job.job->job;
     size_t begun = weir_run_flow_count(run);
-    for (size_t flow = recorder->flow_count ? recorder->flow_count - 1 : 0; flow < begun; flow++) {
-        struct weir_snapshot *sample = weir_run_snapshot(run, flow);
-        if (!sample)
-            return;
-        if (flow == recorder->flow_count && !begin_flow(recorder, sample->seconds)) {
-            weir_snapshot_free(sample);
-            return;
-        }
-        struct weir_recording *recording = recorder->flows[flow];
-        recording_add_sample(recording, &recorder->interval, sample);
-        /* A flow that is refused never begins. */
-        recording->summary.outcome = flow + 1 < begun || outcome == WEIR_REFUSED ? WEIR_SUCCEEDED : outcome;
-        const char *failed =
-            weir_outcome_is_failure(recording->summary.outcome) ? weir_run_failed_component(run) : NULL;
-        if (failed)
-            recording->summary.failed_component = weir_arena_text(&recorder->arena, failed);
-    }
+    for (size_t flow = are_in_turn ? recorder->flow_count - 1 : 0; flow < begun && sample_flow(recorder, run, flow);
+         flow++)
+        continue;
+}
+
+const struct weir_recording *weir_recorder_job(const struct weir_recorder *recorder)
+{
+    return recorder && recorder->job.job ? &recorder->job : NULL;
 }
 
 const struct weir_recording *weir_recorder_flow(const struct weir_recorder *recorder, size_t index)
 {
-    return recorder && index < recorder->flow_count ? recorder->flows[index] : NULL;
+    return recorder && index < recorder->flow_count ? &recorder->flows[index]->recording : NULL;
+}
+
+/* What is kept of the job: all its tasks and files, or else only the files of one task. */
+static struct weir_job_snapshot *redacted_job(struct redaction *redaction, const char *only_task)
+{
+    const struct weir_job_snapshot *job = redaction->job;
+    struct weir_job_snapshot *kept = WEIR_ARENA_NEW(redaction->arena, struct weir_job_snapshot, 1);
+    if (!kept)
+        return NULL;
+    kept->job = job->job;
+    for (size_t i = 0; !only_task && i < job->task_count && WEIR_ARENA_EXTEND(redaction->arena, kept->tasks, i); i++) {
+        kept->tasks[kept->task_count++] = job->tasks[i];
+        kept->tasks[i].error = redact_message(redaction, job->tasks[i].error);
+    }
+    WEIR_EACH (file, job->files, job->file_count)
+        if ((!only_task || strcmp(file->task, only_task) == 0) &&
+            WEIR_ARENA_EXTEND(redaction->arena, kept->files, kept->file_count))
+            kept->files[kept->file_count++] =
+                (struct weir_file_read){redact_path(redaction, file->path), only_task ? NULL : file->task};
+    kept->files_read = kept->file_count == job->file_count || !only_task ? job->files_read : kept->file_count;
+    return kept;
 }
 
 bool weir_recorder_save(struct weir_recorder *recorder, struct weir_error *error)
 {
     const char *setting = getenv("WEIR_HISTORY");
-    if (!recorder || !recorder->flow_count || (setting && strcmp(setting, "off") == 0))
+    if (!weir_recorder_job(recorder) || (setting && strcmp(setting, "off") == 0))
         return true;
-    return history_add(recorder->arena.memory, recorder->flows, recorder->flow_count, error);
+    struct weir_arena arena = {.memory = recorder->arena.memory};
+    struct redaction redaction = {
+        .arena = &arena, .project = recorder->project, .environment = recorder->environment, .job = recorder->job.job};
+    bool has_job = *redaction.job->job;
+    size_t count = recorder->flow_count + has_job;
+    struct weir_recording *kept = WEIR_ARENA_NEW(&arena, struct weir_recording, count);
+    for (size_t i = 0; kept && i < count; i++) {
+        bool is_job = i == recorder->flow_count;
+        kept[i] = is_job ? recorder->job : recorder->flows[i]->recording;
+        if (!is_job && has_job)
+            continue;
+        kept[i].job = redacted_job(&redaction, is_job ? NULL : kept[i].summary.flow);
+        if (is_job || weir_outcome_is_failure(kept[i].summary.outcome))
+            kept[i].summary.error = redact_message(&redaction, recorder->job.summary.error);
+    }
+    bool saved = !arena.exhausted && (!count || history_add(arena.memory, kept, count, error));
+    for (size_t i = 0; saved && i < count; i++)
+        (i < recorder->flow_count ? &recorder->flows[i]->recording : &recorder->job)->summary.id = kept[i].summary.id;
+    weir_arena_clear(&arena);
+    return saved;
 }

@@ -4,6 +4,8 @@
  *   each component's name and type; each wire's ends, input and output
  *   for each sample: its time and totals, each component's figures, and each wire's
  *
+ * A job is stored likewise: its name, its numbers of tasks and files, each task, and each file.
+ *
  * One walk over that order serves for writing and for reading. */
 #include "tools/history/recording.h"
 
@@ -52,6 +54,12 @@ static uint64_t transfer_below(struct sample_stream *stream, uint64_t number, ui
     return number < bound ? number : 0;
 }
 
+static void transfer_seconds(struct sample_stream *stream, double *seconds)
+{
+    uint64_t time = transfer_below(stream, (uint64_t)(*seconds * MICROSECONDS + 0.5), MAX_RUN_MICROSECONDS);
+    *seconds = (double)time / MICROSECONDS;
+}
+
 static void transfer_name(struct sample_stream *stream, const char **name)
 {
     if (stream->output) {
@@ -96,8 +104,7 @@ static void transfer_component(struct sample_stream *stream, struct weir_compone
 
 static void transfer_figures(struct sample_stream *stream, struct weir_snapshot *sample, size_t counter_count)
 {
-    uint64_t time = transfer_below(stream, (uint64_t)(sample->seconds * MICROSECONDS + 0.5), MAX_RUN_MICROSECONDS);
-    sample->seconds = (double)time / MICROSECONDS;
+    transfer_seconds(stream, &sample->seconds);
     transfer(stream, &sample->bytes);
     transfer(stream, &sample->peak_bytes);
     transfer(stream, &sample->budget);
@@ -171,4 +178,56 @@ bool samples_decode(struct weir_recording *recording, const uint8_t *bytes, size
         recording->samples[recording->sample_count++] = sample;
     }
     return count && !stream.is_damaged && stream.at == stream.end && !recording->arena.exhausted;
+}
+
+/* NULL is stored as empty text. */
+static void transfer_optional(struct sample_stream *stream, const char **text)
+{
+    const char *stored = *text ? *text : "";
+    transfer_name(stream, &stored);
+    *text = stored && *stored ? stored : NULL;
+}
+
+static void transfer_job(struct sample_stream *stream, struct weir_job_snapshot *job, size_t max_count)
+{
+    transfer_name(stream, &job->job);
+    transfer(stream, &job->files_read);
+    job->task_count = transfer_below(stream, job->task_count, max_count);
+    job->file_count = transfer_below(stream, job->file_count, max_count);
+    if (!stream->output) {
+        job->tasks = WEIR_ARENA_NEW(stream->arena, struct weir_task_gauge, job->task_count);
+        job->files = WEIR_ARENA_NEW(stream->arena, struct weir_file_read, job->file_count);
+        if (stream->arena->exhausted)
+            return;
+    }
+    WEIR_EACH (task, job->tasks, job->task_count) {
+        transfer_name(stream, &task->job);
+        transfer_name(stream, &task->name);
+        transfer_name(stream, &task->type);
+        transfer_optional(stream, &task->error);
+        task->state = (enum weir_task_state)transfer_below(stream, task->state, WEIR_TASK_CANCELLED + 1);
+        transfer_seconds(stream, &task->seconds);
+        uint64_t *const figures[] = {&task->turn,     &task->turn_count, &task->runs,
+                                     &task->failures, &task->rows_read,  &task->rows_written};
+        for (size_t i = 0; i < WEIR_COUNT(figures); i++)
+            transfer(stream, figures[i]);
+    }
+    WEIR_EACH (file, job->files, job->file_count) {
+        transfer_name(stream, &file->path);
+        transfer_optional(stream, &file->task);
+    }
+}
+
+void job_encode(struct weir_text *bytes, struct weir_job_snapshot *job)
+{
+    transfer_job(&(struct sample_stream){.output = bytes}, job, SIZE_MAX);
+}
+
+bool job_decode(struct weir_recording *recording, const uint8_t *bytes, size_t length)
+{
+    struct sample_stream stream = {.at = bytes, .end = bytes + length, .arena = &recording->arena};
+    recording->job = WEIR_ARENA_NEW(stream.arena, struct weir_job_snapshot, 1);
+    if (recording->job)
+        transfer_job(&stream, recording->job, length);
+    return !stream.is_damaged && stream.at == stream.end && !recording->arena.exhausted;
 }

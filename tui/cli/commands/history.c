@@ -25,6 +25,7 @@ static bool list_runs(struct invocation *call, size_t limit, struct weir_text *t
 {
     struct weir_history_query query = {.project = call->operand_count > 0 ? call->operands[0] : NULL,
                                        .flow = call->operand_count > 1 ? call->operands[1] : NULL,
+                                       .or_job = true,
                                        .limit = limit};
     struct history_list list = {0};
     if (!history_list_load(&list, text->memory, &query, error))
@@ -76,7 +77,7 @@ static enum exit_status history(struct invocation *call)
 
 const struct command history_command = {
     .name = "history",
-    .operands = "[FILE [FLOW]]",
+    .operands = "[FILE [JOB|FLOW]]",
     .max_operands = 2,
     .summary = "List past runs, or show the figures of one or two",
     .examples = "weir history\n"

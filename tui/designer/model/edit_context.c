@@ -1,4 +1,5 @@
 #include "designer/model/edit_context.h"
+#include "views/job_names.h"
 #include "views/nullable_text.h"
 
 const struct weir_property *property_of_kind(const struct weir_component *component, enum weir_property_kind kind)
@@ -11,7 +12,8 @@ const struct weir_property *property_named(const struct weir_component *componen
     if (!component || !component->type || !key)
         return NULL;
     const struct weir_property *property = weir_property_find(component->type->properties, key);
-    return property ? property : weir_property_find(weir_common_properties, key);
+    return property ? property
+                    : weir_property_find(is_task(component) ? weir_task_properties : weir_common_properties, key);
 }
 
 const char *text_of_kind(const struct weir_component *component, enum weir_property_kind kind)
@@ -38,7 +40,7 @@ bool is_set(const struct weir_node *value)
 const struct weir_schema *columns_from(const struct weir_component *component, enum weir_columns_from side)
 {
     static const struct weir_schema none = {0};
-    if (!component)
+    if (!component || is_task(component))
         return &none;
     if (side == WEIR_FROM_OTHER_SIDE || is_source(component)) {
         /* A component that is not set up yet may not have worked out its other side. */
@@ -57,8 +59,8 @@ const char *output_name(struct weir_arena *arena, const struct weir_component *c
     for (size_t i = 0; component->type && component->type->properties[i]; i++)
         has_named_outputs |= component->type->properties[i]->names_outputs;
     if (output >= component->output_count || (output == 0 && !has_named_outputs))
-        return copy_or_null(arena, component->name);
-    return weir_format(arena, "%s.%s", component->name, component->outputs[output].name);
+        return copy_or_null(arena, component->node->key);
+    return weir_format(arena, "%s.%s", component->node->key, component->outputs[output].name);
 }
 
 bool is_downstream(const struct weir_flow *flow, const struct weir_component *start,

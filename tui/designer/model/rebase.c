@@ -1,6 +1,7 @@
 #include "designer/model/rebase.h"
 #include "designer/model/edit_context.h"
 #include "designer/model/paths.h"
+#include "views/job_names.h"
 #include "views/nullable_text.h"
 
 #include "weir/edit.h"
@@ -13,7 +14,7 @@ struct rebase {
 };
 
 /* Of a component, or of a connection where `flow` is NULL. */
-static bool rebase_owner(struct rebase *move, const char *flow, const struct weir_node *owner,
+static bool rebase_owner(struct rebase *move, const char *flow, const char *name, const struct weir_node *owner,
                          const struct weir_property *const *properties)
 {
     for (; *properties; properties++) {
@@ -21,10 +22,12 @@ static bool rebase_owner(struct rebase *move, const char *flow, const struct wei
         if (!weir_property_names(*properties, WEIR_NAMES_FILE) || !path || path[0] == '/' || path[0] == '$' ||
             path[0] == '~' || same_text(path, "-"))
             continue;
+        bool ends_in_slash = *path && !*weir_path_base_name(path);
         path = path_relative_to(&move->arena, move->to, path_from(&move->arena, move->from, path));
-        bool moved =
-            flow ? weir_edit_set_property_text(move->project, flow, owner->key, key, path, move->error)
-                 : weir_edit_set_text(move->project, WEIR_PATH("connections", owner->key, key), path, move->error);
+        if (ends_in_slash && *weir_path_base_name(path))
+            path = weir_format(&move->arena, "%s/", path);
+        bool moved = flow ? weir_edit_set_property_text(move->project, flow, name, key, path, move->error)
+                          : weir_edit_set_text(move->project, WEIR_PATH("connections", name, key), path, move->error);
         if (!moved)
             return false;
     }
@@ -40,11 +43,13 @@ bool rebase_paths(struct weir_project *project, const struct weir_plan *plan, co
     for (size_t i = 0; moved && connections && i < connections->count; i++) {
         const struct weir_node *connection = &connections->items[i];
         const struct weir_connection_type *type = connection_type_of(connection);
-        moved = !type || !connection->key || rebase_owner(&move, NULL, connection, type->properties);
+        moved = !type || !connection->key || rebase_owner(&move, NULL, connection->key, connection, type->properties);
     }
-    WEIR_EACH (flow, plan->flows, plan->flow_count)
+    const struct weir_flow *flow;
+    for (size_t i = 0; (flow = flow_or_job_at(plan, i)); i++)
         WEIR_EACH (each, flow->components, flow->component_count)
-            moved = moved && (!each->type || rebase_owner(&move, flow->name, each->node, each->type->properties));
+            moved = moved && (!each->type || rebase_owner(&move, flow_key(&move.arena, flow->name, flow->is_job),
+                                                          each->name, each->node, each->type->properties));
     moved = moved && !move.arena.exhausted;
     weir_arena_clear(&move.arena);
     return moved;

@@ -40,7 +40,10 @@ void dialog_open(struct designer *designer, struct dialog_spec spec)
     }
     dialog->arena.memory = dialog->list.arena.memory = dialog->editor.text.memory = designer->memory;
     if (!spec.title && spec.subject.property)
-        spec.title = weir_format(&designer->scratch, "%s › %s", spec.subject.name, spec.subject.property->key);
+        spec.title =
+            weir_format(&designer->scratch, "%s › %s",
+                        spec.subject.owner == OWNER_FLOW ? flow_title(spec.subject.name).text : spec.subject.name,
+                        spec.subject.property->key);
     const char **texts[] = {&spec.title,         &spec.intro,          &spec.current, &spec.subject.name,
                             &spec.subject.entry, &spec.subject.answer, &spec.folder};
     for (size_t i = 0; i < WEIR_COUNT(texts); i++)
@@ -139,7 +142,7 @@ void dialog_accept(struct designer *designer)
     struct dialog *dialog = designer->dialog, *below = dialog->below;
     const struct dialog_spec *spec = &dialog->spec;
     const struct row typed = {.value = editor_text(&dialog->editor)};
-    bool takes_text = spec->scope == SCOPE_TYPING && (!spec->fill || spec->multiline);
+    bool takes_text = spec->scope == SCOPE_TYPING && (!spec->fill || spec->multiline || spec->completes_only);
     bool stays_open = spec->stays_open || spec->scope == SCOPE_SHEET;
     const struct row *row = takes_text ? &typed : list_current(&dialog->list);
     if (!spec->accept || (!row && !spec->draw)) {

@@ -11,7 +11,7 @@
 
 struct dialog;
 
-enum owner { OWNER_COMPONENT, OWNER_FLOW, OWNER_CONNECTION };
+enum owner { OWNER_COMPONENT, OWNER_FLOW, OWNER_CONNECTION, OWNER_PARAMETER };
 
 /* What a dialog is about. The dialog keeps its own copy of the text. */
 struct subject {
@@ -27,10 +27,20 @@ struct subject {
                  const struct row *row); /* a picker passes its row on to this */
 };
 
-enum file_purpose { FILE_TO_READ, FILE_TO_WRITE, FILE_FOLDER };
+enum file_purpose { FILE_TO_READ, FILE_TO_WRITE, FILE_FOLDER, FILE_OR_PATTERN };
 
 /* What a sheet can do to its current row. */
-enum row_verb { ROW_ADD, ROW_REMOVE, ROW_TOGGLE, ROW_RENAME, ROW_OPTIONS, ROW_RAISE, ROW_LOWER, ROW_VERB_COUNT };
+enum row_verb {
+    ROW_ADD,
+    ROW_REMOVE,
+    ROW_TOGGLE,
+    ROW_RENAME,
+    ROW_OPTIONS,
+    ROW_FORMULA,
+    ROW_RAISE,
+    ROW_LOWER,
+    ROW_VERB_COUNT
+};
 
 /* Rows that the dialog deals with when they are accepted. */
 enum {
@@ -54,10 +64,11 @@ struct dialog_spec {
     const char *initial; /* the editor's text */
     bool suggested;      /* see struct editor */
     bool multiline;
-    bool free_text;   /* a picker also takes what matches no row */
-    bool typed_first; /* and offers that before the matches, since a new name is likely */
-    bool own_filter;  /* `fill` looks at the editor itself */
-    bool wide;        /* it takes the whole screen */
+    bool free_text;      /* a picker also takes what matches no row */
+    bool typed_first;    /* and offers that before the matches, since a new name is likely */
+    bool completes_only; /* the rows are only there to complete what is typed */
+    bool own_filter;     /* `fill` looks at the editor itself */
+    bool wide;           /* it takes the whole screen */
 
     const char *folder; /* for pick_file */
     enum file_purpose purpose;
@@ -140,6 +151,9 @@ void await_work(struct designer *designer, struct subject subject, const char *d
 
 /* The accepted value is a path as seen from `folder`. */
 void pick_file(struct designer *designer, struct dialog_spec spec, const char *folder, enum file_purpose purpose);
+/* Where the word at the editor's cursor begins a variable, as ${ does in text and : in SQL, adds rows whose values
+ * complete the text up to the cursor. Gives whether it does. */
+bool offer_variables(const struct designer *designer, struct dialog *dialog, enum weir_language language);
 /* The folder that a project's paths start from. */
 const char *project_folder(struct designer *designer);
 /* The folder, as the project writes it and with its slash, of the last file that the flow reads; or "". */

@@ -38,10 +38,10 @@ static struct dialog_parts measure(const struct dialog *dialog, int width, int h
     bool typing = spec->scope == SCOPE_TYPING;
     struct dialog_parts parts = {.rows = spec->draw || spec->wide ? height : (int)dialog->list.count};
     if (typing)
-        parts.editor =
-            clamped(editor_height(&dialog->editor, width - 2), spec->multiline && !spec->fill ? 4 : 1, height / 2);
+        parts.editor = clamped(editor_height(&dialog->editor, width - 2),
+                               spec->multiline && (!spec->fill || spec->completes_only) ? 4 : 1, height / 2);
     if (spec->fill && !spec->wide && (typing || dialog->waiting))
-        parts.rows = clamped(parts.rows, !spec->multiline, PICKER_ROWS);
+        parts.rows = clamped(parts.rows, !spec->multiline && !spec->completes_only, PICKER_ROWS);
     if (spec->intro)
         parts.intro = paragraph_height(spec->intro, width) + (!typing && parts.rows && !dialog->note);
     if (dialog->note)
@@ -96,7 +96,7 @@ struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struc
     struct area rows = take_lines(&rest, parts.rows);
     if (spec->draw)
         spec->draw(designer, dialog, surface, rows);
-    else if (!dialog->list.count && !spec->multiline && !dialog->note)
+    else if (!dialog->list.count && !spec->multiline && !spec->completes_only && !dialog->note)
         surface_text(surface, rows, 2, 0, STYLE_DIM, dialog->waiting ? "Looking…" : "Nothing matches");
     if (!spec->draw)
         list_draw(&dialog->list, surface, rows);

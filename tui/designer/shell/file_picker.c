@@ -66,7 +66,8 @@ static void add_entries(struct dialog *dialog, const char *folder, const char *n
 
 static void list_files(struct designer *designer, struct dialog *dialog)
 {
-    (void)designer;
+    if (dialog->spec.subject.property && offer_variables(designer, dialog, WEIR_PLAIN_TEXT))
+        return;
     struct list *list = &dialog->list;
     const char *path = copy_or_null(&list->arena, typed_path(dialog)), *name = weir_path_base_name(path);
     const char *full = path_from(&list->arena, dialog->spec.folder, *path ? path : ".");
@@ -74,6 +75,11 @@ static void list_files(struct designer *designer, struct dialog *dialog)
     list_filter(list, dialog->editor.suggested ? "" : name);
     enum file_purpose purpose = dialog->spec.purpose;
     bool exists = weir_file_exists(full);
+    if (purpose == FILE_OR_PATTERN) {
+        if (*path)
+            list_insert(list, 0, (struct row){.cells = {path, "as typed"}, .styles = {[1] = STYLE_DIM}, .value = path});
+        return;
+    }
     /* Enter, pressed once too often, must not choose a file to overwrite. */
     if (purpose == FILE_TO_WRITE && !*name)
         list_insert(

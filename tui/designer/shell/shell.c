@@ -9,7 +9,17 @@ enum scope current_scope(const struct designer *designer)
 
 const struct weir_flow *current_flow(const struct designer *designer)
 {
-    return weir_plan_flow(designer->workspace->plan, text_or(designer->flow, ""));
+    return flow_by_key(designer->workspace->plan, text_or(designer->flow, ""));
+}
+
+bool shows_job(const struct designer *designer)
+{
+    return current_flow(designer) && current_flow(designer)->is_job;
+}
+
+bool shows_all_flows(const struct designer *designer)
+{
+    return shows_job(designer) && !*current_flow(designer)->name;
 }
 
 const struct weir_component *component_named(const struct designer *designer, const char *name)
@@ -31,12 +41,24 @@ const struct weir_input *selected_wire(const struct designer *designer)
 
 const char *needs_selection(const struct designer *designer)
 {
-    return flow_view_selected(&designer->view) ? NULL : "Add a component first";
+    return flow_view_selected(&designer->view) ? NULL
+           : shows_job(designer)               ? "Add a task first"
+                                               : "Add a component first";
 }
 
 const char *needs_box(const struct designer *designer)
 {
     return selected_wire(designer) ? "Select a box, rather than a wire" : needs_selection(designer);
+}
+
+const char *needs_flow(const struct designer *designer)
+{
+    return shows_job(designer) ? "That is for a flow; open one first" : NULL;
+}
+
+const char *needs_task(const struct designer *designer)
+{
+    return shows_job(designer) ? needs_box(designer) : "That is for a task; go back to the job first";
 }
 
 static void name_flow(struct designer *designer, const char *name)
@@ -51,8 +73,13 @@ static void name_flow(struct designer *designer, const char *name)
 void show_plan(struct designer *designer)
 {
     const struct weir_plan *plan = designer->workspace->plan;
-    if (!current_flow(designer) && plan->flow_count)
-        name_flow(designer, plan->flows[0].name);
+    const struct weir_flow *flow = current_flow(designer);
+    /* A job may have been made or undone since. */
+    if (!flow && weir_starts_with(text_or(designer->flow, ""), WEIR_JOB_PREFIX))
+        flow = flow_by_key(plan, WEIR_JOB_PREFIX);
+    flow = flow ? flow : plan->flow_count ? plan->flows : NULL;
+    if (flow)
+        name_flow(designer, flow_key(&designer->scratch, flow->name, flow->is_job));
     if (!flow_view_show(&designer->view, plan, current_flow(designer)))
         show_message(designer, STYLE_ERROR, "out of memory");
     if (designer->view.canvas.selected.kind == ITEM_NONE && designer->view.flow && designer->view.flow->component_count)
@@ -78,11 +105,42 @@ void check_again(struct designer *designer)
 void show_flow(struct designer *designer, const char *name)
 {
     if (!same_text(name, designer->flow)) {
+        const struct weir_component *selected = flow_view_selected(&designer->view);
+        if (is_task(selected)) {
+            designer->job = weir_label_format("%s", designer->flow);
+            designer->task = weir_label_format("%s", selected->name);
+        }
         flow_view_show(&designer->view, designer->workspace->plan, NULL);
         name_flow(designer, name);
         designer->announce(designer, CHANGE_FLOW);
     }
     show_plan(designer);
+}
+
+static const struct weir_component *task_that_runs(const struct weir_plan *plan, const struct weir_flow *job,
+                                                   const struct weir_flow *flow, const char *likely)
+{
+    const struct weir_component *task = job ? weir_flow_component(job, likely) : NULL;
+    for (size_t i = 0; job && task_subject(plan, task) != flow; i++) {
+        if (i == job->component_count)
+            return NULL;
+        task = &job->components[i];
+    }
+    return task;
+}
+
+void show_job(struct designer *designer)
+{
+    const struct weir_plan *plan = designer->workspace->plan;
+    const struct weir_flow *flow = current_flow(designer), *job = flow_by_key(plan, designer->job.text);
+    const struct weir_component *task = task_that_runs(plan, job, flow, designer->task.text);
+    for (size_t i = 0; !task && i < plan->job_count; i++)
+        task = task_that_runs(plan, job = &plan->jobs[i], flow, "");
+    if (!task && flow && flow->is_job)
+        return;
+    show_flow(designer, flow_key(&designer->scratch, task ? job->name : "", true));
+    if (task)
+        canvas_select_name(&designer->view.canvas, task->name);
 }
 
 bool show_message(struct designer *designer, enum style style, const char *format, ...)
@@ -118,6 +176,7 @@ bool commit_edit(struct designer *designer, bool succeeded, const char *format, 
     va_start(arguments, format);
     const char *change = weir_arena_vformat(&designer->scratch, format, arguments);
     va_end(arguments);
+    bool had_no_job = shows_all_flows(designer);
     const struct weir_component *selected = flow_view_selected(&designer->view);
     if (!succeeded || designer->scratch.exhausted ||
         !workspace_commit(designer->workspace, change, text_or(designer->flow, ""), selected ? selected->name : "")) {
@@ -125,7 +184,8 @@ bool commit_edit(struct designer *designer, bool succeeded, const char *format, 
         return show_error(designer);
     }
     designer->error = (struct weir_error){0};
-    show_message(designer, STYLE_PLAIN, "%s", change);
+    show_message(designer, STYLE_PLAIN, "%s%s", change,
+                 had_no_job && !shows_all_flows(designer) ? "; the project is now a job" : "");
     show_change(designer);
     return true;
 }

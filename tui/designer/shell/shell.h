@@ -36,8 +36,10 @@ struct designer {
     struct weir_check_options check; /* with the cache of file schemas, and `stop_reading` */
     atomic_bool stop_reading;        /* the only member that the session writes while an event is being handled */
 
+    bool was_stopped; /* in the event before, perhaps by the Esc that is handled now */
     struct workspace *workspace;
-    char *flow; /* the name of the one on the canvas */
+    char *flow;                  /* the key of the flow or job on the canvas; see views/job_names.h */
+    struct weir_label job, task; /* the last job that was there, and what was selected in it */
     struct flow_view view;
     bool is_wiring; /* the keys are steering a new wire */
     struct pane_layout layout;
@@ -64,6 +66,9 @@ struct designer {
 enum scope current_scope(const struct designer *designer);
 /* NULL if the project has no such flow. */
 const struct weir_flow *current_flow(const struct designer *designer);
+bool shows_job(const struct designer *designer);
+/* Whether it is the job that stands in for a project that has none. */
+bool shows_all_flows(const struct designer *designer);
 /* In the current flow; NULL if there is none. */
 const struct weir_component *component_named(const struct designer *designer, const char *name);
 /* NULL unless a box is selected. */
@@ -71,6 +76,8 @@ const struct weir_component *selected_box(const struct designer *designer);
 /* The input that the selected wire feeds, or NULL. */
 const struct weir_input *selected_wire(const struct designer *designer);
 void show_flow(struct designer *designer, const char *name);
+/* From a flow, goes to the job that it was opened from, or else to one that runs it. */
+void show_job(struct designer *designer);
 /* Brings the canvas and the dialogs up to date with the plan. */
 void show_plan(struct designer *designer);
 /* Likewise, after the project's text has changed. */
@@ -81,6 +88,8 @@ void check_again(struct designer *designer);
 /* For an action's `why_not`. */
 const char *needs_selection(const struct designer *designer);
 const char *needs_box(const struct designer *designer);
+const char *needs_flow(const struct designer *designer);
+const char *needs_task(const struct designer *designer);
 
 /* Shows a message until the next key. Gives false, so that a handler can refuse an answer with it. */
 bool show_message(struct designer *designer, enum style style, const char *format, ...) WEIR_PRINTF(3, 4);

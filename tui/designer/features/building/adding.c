@@ -1,11 +1,13 @@
-/* Adding a component: first what, then where, and then the guide asks for what it still needs. */
+/* Adding a component or a task: first what, then where, and then the guide asks for what it still needs. */
 #include "designer/features/building/building.h"
 #include "designer/features/guide/guide.h"
+#include "designer/model/loops.h"
 #include "designer/model/sources.h"
+#include "views/labels.h"
 
-enum place { PLACE_AFTER, PLACE_IN_WIRE };
+enum place { PLACE_AFTER, PLACE_IN_WIRE, PLACE_INSIDE, PLACE_BEFORE };
 
-static bool finish_adding(struct designer *designer, bool added, const struct weir_label *name)
+bool finish_adding(struct designer *designer, bool added, const struct weir_label *name)
 {
     if (!commit_edit(designer, added, "Added %s", name->text))
         return false;
@@ -36,11 +38,34 @@ static bool add_in_wire(struct designer *designer, const char *type, const struc
     return finish_adding(designer, added, &name);
 }
 
+static bool add_before(struct designer *designer, const char *type, const char *task)
+{
+    struct edit_context edit = begin_edit(designer);
+    struct weir_label name = {{0}};
+    bool added = weir_edit_add_component(edit.project, edit.flow, type, NULL, task, &name, edit.error) &&
+                 weir_edit_wire(edit.project, edit.flow, name.text, task, NULL, edit.error);
+    return finish_adding(designer, added, &name);
+}
+
+static bool add_inside(struct designer *designer, const char *type, const char *container)
+{
+    struct edit_context edit = begin_edit(designer);
+    struct weir_label name = {{0}};
+    bool added = weir_edit_add_component(edit.project, edit.flow, type, NULL, NULL, &name, edit.error) &&
+                 weir_edit_move_tasks(edit.project, edit.flow, (const char *[]){name.text}, 1, container, edit.error);
+    return finish_adding(designer, added, &name);
+}
+
 static bool add_at_place(struct designer *designer, const struct subject *subject, const struct row *row)
 {
+    if (row->tag == PLACE_INSIDE)
+        return add_inside(designer, subject->entry, row->value);
+    if (row->tag == PLACE_BEFORE)
+        return add_before(designer, subject->entry, row->value);
     if (row->tag == PLACE_IN_WIRE)
         return add_in_wire(designer, subject->entry, component_named(designer, row->value), row->index);
-    return add_after(designer, subject->entry, subject->name, row->value);
+    const struct weir_component *task = row->item;
+    return add_after(designer, subject->entry, task ? task->name : subject->name, row->value);
 }
 
 static void offer_wires(struct designer *designer, const struct weir_component *from)
@@ -72,6 +97,43 @@ static void offer_outputs(struct designer *designer, const struct weir_component
     }
 }
 
+static void offer_places_after(struct designer *designer, const struct weir_component *task)
+{
+    struct weir_arena *arena = &designer->scratch;
+    for (size_t i = 0; i < task->output_count; i++)
+        dialog_offer(designer, (struct row){.cells = {weir_format(arena, "After %s %s", task->name, wire_meaning(i))},
+                                            .value = output_name(arena, task, i),
+                                            .item = task});
+}
+
+static void offer_task_places(struct designer *designer, const struct weir_component *task)
+{
+    const struct weir_flow *job = current_flow(designer);
+    const struct weir_component *last = NULL;
+    for (size_t i = 0; i < job->component_count; i++)
+        if (job->components[job->upstream_first[i]].parent == task)
+            last = &job->components[job->upstream_first[i]];
+    if (last)
+        dialog_offer(designer, (struct row){.cells = {weir_format(&designer->scratch, "Inside %s, after %s", task->name,
+                                                                  last->name)},
+                                            .value = last->node->key,
+                                            .item = last});
+    else if (task->type && task->type->is_container)
+        dialog_offer(designer, (struct row){.cells = {weir_format(&designer->scratch, "Inside %s", task->name)},
+                                            .value = task->name,
+                                            .tag = PLACE_INSIDE});
+    offer_places_after(designer, task);
+    offer_wires(designer, task);
+    if (task->input_count == 0)
+        dialog_offer(designer, (struct row){.cells = {weir_format(&designer->scratch, "Before %s", task->name)},
+                                            .value = task->name,
+                                            .tag = PLACE_BEFORE});
+    dialog_offer(designer,
+                 (struct row){.cells = {weir_format(&designer->scratch, "Beside %s, with no wire", task->name)}});
+    if (task->parent)
+        offer_places_after(designer, task->parent);
+}
+
 static bool has_one_plain_place(const struct weir_component *from)
 {
     for (size_t i = 0; i < from->output_count; i++)
@@ -80,12 +142,19 @@ static bool has_one_plain_place(const struct weir_component *from)
     return true;
 }
 
+static void add_component(struct designer *designer);
+
 static bool add_of_type(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
     const struct weir_component_type *type = row->item;
     const struct weir_component *selected = flow_view_selected(&designer->view);
     const struct weir_input *wire = selected_wire(designer);
+    if (!type) {
+        show_job(designer);
+        add_component(designer);
+        return true;
+    }
     if (!selected || type->group == WEIR_SOURCE)
         return add_after(designer, type->name, NULL, NULL);
     /* Nothing can follow a destination, so what is added there goes before it. */
@@ -95,11 +164,15 @@ static bool add_of_type(struct designer *designer, const struct subject *subject
         return add_in_wire(designer, type->name, selected, (size_t)(wire - selected->inputs));
     if (wire)
         return add_after(designer, type->name, selected->name, wire->written);
-    if (has_one_plain_place(selected))
+    if (!is_task(selected) && has_one_plain_place(selected))
         return add_after(designer, type->name, NULL,
                          selected->output_count ? output_name(&designer->scratch, selected, 0) : NULL);
     open_menu(designer, (struct subject){.name = selected->name, .entry = type->name},
               weir_format(&designer->scratch, "Where does the %s go?", type->title), NULL, add_at_place);
+    if (is_task(selected)) {
+        offer_task_places(designer, selected);
+        return true;
+    }
     offer_outputs(designer, selected, true);
     if (type->outputs && type->group != WEIR_DESTINATION)
         offer_wires(designer, selected);
@@ -107,39 +180,63 @@ static bool add_of_type(struct designer *designer, const struct subject *subject
     return true;
 }
 
+static void offer_type(struct dialog *dialog, const struct weir_component_type *type)
+{
+    list_add(&dialog->list, (struct row){.cells = {type->title, type->summary},
+                                         .styles = {[1] = STYLE_DIM},
+                                         .help = weir_format(&dialog->list.arena, "%s. %s", type->summary,
+                                                             text_or(type->order_rule, "")),
+                                         .alias = type->name,
+                                         .long_text = type->manual,
+                                         .item = type});
+}
+
 /* Sources come first on an empty canvas, and last when there is a box to go on from. */
 static void list_types(struct designer *designer, struct dialog *dialog)
 {
     static const char *const headings[] = {"Sources", "Transformations", "Destinations"};
     size_t first = needs_selection(designer) ? WEIR_SOURCE : WEIR_TRANSFORMATION;
+    const struct weir_component_type *type;
     for (size_t place = 0; place < WEIR_COUNT(headings); place++) {
         size_t group = (first + place) % WEIR_COUNT(headings);
         list_add_heading(&dialog->list, headings[group]);
-        const struct weir_component_type *type;
         for (size_t i = 0; (type = weir_component_type_at(i)); i++)
             if (type->group == group)
-                list_add(&dialog->list, (struct row){.cells = {type->title, type->summary},
-                                                     .styles = {[1] = STYLE_DIM},
-                                                     .help = weir_format(&dialog->list.arena, "%s. %s", type->summary,
-                                                                         text_or(type->order_rule, "")),
-                                                     .alias = type->name,
-                                                     .long_text = type->manual,
-                                                     .item = type});
+                offer_type(dialog, type);
     }
+    list_add_heading(&dialog->list, "Around the flow");
+    list_add(
+        &dialog->list,
+        (struct row){
+            .cells = {"A task…"},
+            .styles = {STYLE_KEY},
+            .help = "Goes to the job, which has what comes before and after a flow.",
+            .long_text =
+                "for each loop, while, execute sql, move or archive files, command, mail, variables, control flow"});
+}
+
+static void list_task_types(struct designer *designer, struct dialog *dialog)
+{
+    (void)designer;
+    offer_type(dialog, weir_task_type_find("flow"));
+    const struct weir_component_type *type;
+    for (size_t i = 0; (type = weir_task_type_at(i)); i++)
+        if (!same_text(type->name, "flow"))
+            offer_type(dialog, type);
 }
 
 static void add_component(struct designer *designer)
 {
     const struct weir_component *selected = flow_view_selected(&designer->view);
     const struct weir_input *wire = selected_wire(designer);
-    const char *title = "Add a component";
+    const char *title = shows_job(designer) ? "Add a task" : "Add a component";
     if (wire)
         title = weir_format(&designer->scratch, "Add between %s and %s", wire->written, selected->name);
-    else if (selected)
+    else if (selected && !is_task(selected))
         title =
             weir_format(&designer->scratch, "Add %s %s", selected->output_count ? "after" : "before", selected->name);
-    open_picker(designer, (struct dialog_spec){.title = title, .accept = add_of_type, .accept_hint = "add"}, list_types,
-                false);
+    open_picker(designer, (struct dialog_spec){.title = title, .accept = add_of_type, .accept_hint = "add"},
+                shows_job(designer) ? list_task_types : list_types, false);
 }
 
 bool add_source_for(struct designer *designer, const char *written)
@@ -147,7 +244,7 @@ bool add_source_for(struct designer *designer, const char *written)
     struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
     bool added = (current_flow(designer) || weir_edit_add_flow(edit.project, edit.flow, edit.error)) &&
-                 add_file_source(&edit, written, NULL, &name);
+                 add_file_source(&edit, written, NULL, &name) && read_loop_file(&edit, name.text, written);
     return finish_adding(designer, added, &name);
 }
 
@@ -167,8 +264,8 @@ static void add_source_file(struct designer *designer)
 // clang-format off
 static const struct action adding_rows[] = {
     {.name = "component.add", .keys = "a", .scopes = SCOPE_FLOW, .hint = "add", .hint_rank = 9,
-     .label = "Add a component after the selection, or into the selected wire", .run = add_component},
+     .label = "Add a component or task after the selection, or into the selected wire", .run = add_component},
     {.name = "source.add", .keys = "i", .scopes = SCOPE_FLOW,
-     .label = "Add a CSV, Excel or SQLite file as a source", .run = add_source_file},
+     .label = "Add a CSV, Excel or SQLite file as a source", .why_not = needs_flow, .run = add_source_file},
 };
 const struct action_group adding_actions = {"Building", adding_rows, WEIR_COUNT(adding_rows)};

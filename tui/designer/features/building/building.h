@@ -1,4 +1,4 @@
-/* Adding, wiring and changing the components of a flow. */
+/* Adding, wiring and changing the components of a flow, and the tasks of a job. */
 #pragma once
 
 #include "designer/shell/shell.h"
@@ -11,6 +11,21 @@ struct wiring {
 /* Adds, selects and sets up a source for a file, given as the project would write it. */
 bool add_source_for(struct designer *designer, const char *written);
 void edit_selection(struct designer *designer);
+/* Opens a task's flow or job, and edits anything else. */
+void open_selection(struct designer *designer);
+/* Selects what an edit has added, and asks for what it needs. */
+bool finish_adding(struct designer *designer, bool added, const struct weir_label *name);
+
+/* The marked boxes, or else the selected one. A container stands for what is in it. */
+struct edit_targets {
+    const char **names;
+    size_t count;
+    const char *label;
+};
+
+struct edit_targets find_targets(struct designer *designer);
+/* Of the selected wire of a job. */
+void edit_task_wire(struct designer *designer);
 
 /* Accepts at once the output that is plainly meant, or else asks. The row's `index` is the output. */
 void choose_output(struct designer *designer, const struct weir_component *component, const char *title, bool for_wire,

@@ -11,17 +11,18 @@ static const char *needs_clipboard(const struct designer *designer)
 
 static const char *needs_movable_box(const struct designer *designer)
 {
+    if (shows_all_flows(designer))
+        return "Until there is a job, the flows lay themselves out";
     return designer->view.canvas.compact ? "The compact view lays itself out" : needs_box(designer);
 }
 
-/* The marked boxes, or else the selected one. */
-struct edit_targets {
-    const char **names;
-    size_t count;
-    const char *label;
-};
+static bool is_in_marked_container(const struct designer *designer, const struct weir_component *task)
+{
+    return task->parent && (canvas_is_multiselected(&designer->view.canvas, task->parent->index) ||
+                            is_in_marked_container(designer, task->parent));
+}
 
-static struct edit_targets find_targets(struct designer *designer)
+struct edit_targets find_targets(struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
     struct edit_targets targets = {.label = ""};
@@ -29,18 +30,48 @@ static struct edit_targets find_targets(struct designer *designer)
     for (size_t i = 0; i < flow->component_count; i++) {
         bool wanted = marked ? canvas_is_multiselected(&designer->view.canvas, i)
                              : &flow->components[i] == selected_box(designer);
-        if (wanted && WEIR_ARENA_EXTEND(&designer->scratch, targets.names, targets.count))
+        if (wanted && !is_in_marked_container(designer, &flow->components[i]) &&
+            WEIR_ARENA_EXTEND(&designer->scratch, targets.names, targets.count))
             targets.names[targets.count++] = flow->components[i].name;
     }
     if (targets.count)
-        targets.label =
-            targets.count == 1 ? targets.names[0] : weir_format(&designer->scratch, "%zu components", targets.count);
+        targets.label = targets.count == 1 ? targets.names[0]
+                                           : weir_format(&designer->scratch, "%zu %s", targets.count,
+                                                         flow->is_job ? "tasks" : "components");
     return targets;
 }
 
 void edit_selection(struct designer *designer)
 {
-    open_form(designer, OWNER_COMPONENT, flow_view_selected(&designer->view)->name);
+    if (shows_job(designer) && selected_wire(designer))
+        edit_task_wire(designer);
+    else
+        open_form(designer, OWNER_COMPONENT, flow_view_selected(&designer->view)->name);
+}
+
+static const struct weir_flow *flow_to_open(const struct designer *designer)
+{
+    return task_subject(designer->workspace->plan, selected_box(designer));
+}
+
+void open_selection(struct designer *designer)
+{
+    const struct weir_flow *flow = flow_to_open(designer);
+    /* A loop over a flow's rows is first of all a loop. */
+    if (flow && !selected_box(designer)->type->is_container)
+        show_flow(designer, flow_key(&designer->scratch, flow->name, flow->is_job));
+    else
+        edit_selection(designer);
+}
+
+static const char *open_hint(const struct designer *designer)
+{
+    return flow_to_open(designer) && !selected_box(designer)->type->is_container ? "open" : "edit";
+}
+
+static const char *edit_hint(const struct designer *designer)
+{
+    return same_text(open_hint(designer), "open") ? "edit" : NULL;
 }
 
 static const char *needs_columns(const struct designer *designer)
@@ -71,7 +102,7 @@ static void refresh_selected_source(struct designer *designer)
 static const char *needs_two_inputs(const struct designer *designer)
 {
     const struct weir_component *component = flow_view_selected(&designer->view);
-    return component && component->input_count >= 2 ? NULL : "Select a box that has two inputs";
+    return component && !is_task(component) && component->input_count >= 2 ? NULL : "Select a box that has two inputs";
 }
 
 static void swap_inputs(struct designer *designer)
@@ -88,20 +119,29 @@ static void delete_selection(struct designer *designer)
     struct edit_context edit = begin_edit(designer);
     struct edit_targets targets = find_targets(designer);
     bool removed = true;
+    /* Where a project has no job, its boxes are the flows themselves. */
     for (size_t i = 0; removed && i < targets.count; i++)
-        removed = weir_edit_remove_component(edit.project, edit.flow, targets.names[i], true, edit.error);
+        removed = shows_all_flows(designer)
+                      ? weir_edit_remove_flow(
+                            edit.project, task_subject(edit.plan, component_named(designer, targets.names[i]))->name,
+                            edit.error)
+                      : weir_edit_remove_component(edit.project, edit.flow, targets.names[i], true, edit.error);
     commit_edit(designer, removed, "Deleted %s", targets.label);
 }
 
 static void rename_selection(struct designer *designer)
 {
-    ask_new_name(designer, OWNER_COMPONENT, selected_box(designer)->name);
+    if (shows_all_flows(designer))
+        ask_new_name(designer, OWNER_FLOW, flow_to_open(designer)->name);
+    else
+        ask_new_name(designer, OWNER_COMPONENT, selected_box(designer)->name);
 }
 
 static void edit_note(struct designer *designer)
 {
-    struct subject note = {.name = selected_box(designer)->name,
-                           .property = weir_property_find(weir_common_properties, "note")};
+    struct subject note = {
+        .name = selected_box(designer)->name,
+        .property = weir_property_find(shows_job(designer) ? weir_task_properties : weir_common_properties, "note")};
     edit_property(designer, note, NULL);
 }
 
@@ -119,10 +159,22 @@ static void copy_selection(struct designer *designer)
     struct edit_targets targets = find_targets(designer);
     weir_text_free(designer->clipboard);
     if (weir_copy_components(edit.project, edit.flow, targets.names, targets.count, designer->clipboard, edit.error))
-        show_message(designer, STYLE_PLAIN, "Copied %s; %s pastes, in any flow", targets.label,
-                     key_of(designer, "component.paste").text);
+        show_message(designer, STYLE_PLAIN, "Copied %s; %s pastes, in any %s", targets.label,
+                     key_of(designer, "component.paste").text, shows_job(designer) ? "job" : "flow");
     else
         show_error(designer);
+}
+
+/* Copies go into the container that the selection is in. */
+static bool move_copies(struct designer *designer, const char *first, const char *rest, const char *container)
+{
+    struct edit_context edit = begin_edit(designer);
+    struct edit_targets copies = {0};
+    char *lines = weir_arena_format(edit.arena, "%s\n%s", first, text_or(rest, ""));
+    for (char *name;
+         lines && (name = strtok_r(lines, "\n", &lines)) && WEIR_ARENA_EXTEND(edit.arena, copies.names, copies.count);)
+        copies.names[copies.count++] = name;
+    return weir_edit_move_tasks(edit.project, edit.flow, copies.names, copies.count, container, edit.error);
 }
 
 /* Selects the first of the new components, and marks them all if there are several. */
@@ -131,7 +183,12 @@ static void commit_copies(struct designer *designer, bool succeeded, const char 
     char *lines = weir_text_finish(names, &designer->scratch), *rest = NULL;
     const char *first = lines ? strtok_r(lines, "\n", &rest) : NULL;
     bool several = first && rest && *rest;
-    if (!commit_edit(designer, succeeded, "%s %s", verb, several ? "components" : text_or(first, "nothing")) || !first)
+    const struct weir_component *selected = flow_view_selected(&designer->view);
+    if (succeeded && first && selected && selected->parent)
+        succeeded = move_copies(designer, first, rest, selected->parent->name);
+    if (!commit_edit(designer, succeeded, "%s %s", verb,
+                     several ? shows_job(designer) ? "tasks" : "components" : text_or(first, "nothing")) ||
+        !first)
         return;
     canvas_clear_multiselection(&designer->view.canvas);
     canvas_select_name(&designer->view.canvas, first);
@@ -180,8 +237,11 @@ static void tidy_flow(struct designer *designer)
 
 // clang-format off
 static const struct action component_rows[] = {
-    {.name = "component.edit", .keys = "enter e", .scopes = SCOPE_FLOW | SCOPE_READING, .hint = "edit", .hint_rank = 8,
-     .label = "Edit the component's properties", .why_not = needs_selection, .run = edit_selection},
+    {.name = "component.open", .keys = "enter", .scopes = SCOPE_FLOW | SCOPE_READING,
+     .hint_now = open_hint, .hint_rank = 8,
+     .label = "Open a task's flow, or edit the selection", .why_not = needs_selection, .run = open_selection},
+    {.name = "component.edit", .keys = "e", .scopes = SCOPE_FLOW | SCOPE_READING, .hint_now = edit_hint, .hint_rank = 7,
+     .label = "Edit the properties of the component or task", .why_not = needs_selection, .run = edit_selection},
     {.name = "component.columns", .keys = "c", .scopes = SCOPE_FLOW, .hint = "columns", .hint_rank = 1,
      .label = "Set column types, IsSorted and SortKeyPosition", .why_not = needs_columns, .run = edit_columns},
     {.name = "source.refresh", .keys = "I", .scopes = SCOPE_FLOW,
@@ -192,17 +252,17 @@ static const struct action component_rows[] = {
     {.name = "component.delete", .keys = "d del", .scopes = SCOPE_FLOW, .hint = "delete", .hint_rank = 2,
      .label = "Delete the selection", .why_not = needs_selection, .run = delete_selection},
     {.name = "component.rename", .keys = "n f2", .scopes = SCOPE_FLOW,
-     .label = "Rename the component; its references follow", .why_not = needs_box, .run = rename_selection},
+     .label = "Rename the box; its references follow", .why_not = needs_box, .run = rename_selection},
     {.name = "component.note", .keys = "N", .scopes = SCOPE_FLOW,
-     .label = "Write a note on the component", .why_not = needs_box, .run = edit_note},
+     .label = "Write a note on the box", .why_not = needs_box, .run = edit_note},
     {.name = "component.mark", .keys = "m", .scopes = SCOPE_FLOW,
      .label = "Mark the box, to copy, move or delete several", .why_not = needs_box, .run = mark_selection},
     {.name = "component.copy", .keys = "y", .scopes = SCOPE_FLOW,
-     .label = "Copy components", .why_not = needs_box, .run = copy_selection},
+     .label = "Copy components or tasks", .why_not = needs_box, .run = copy_selection},
     {.name = "component.paste", .keys = "v ctrl-v", .scopes = SCOPE_FLOW,
-     .label = "Paste components", .why_not = needs_clipboard, .run = paste_components},
+     .label = "Paste components or tasks", .why_not = needs_clipboard, .run = paste_components},
     {.name = "component.duplicate", .keys = "D", .scopes = SCOPE_FLOW,
-     .label = "Duplicate components", .why_not = needs_box, .run = duplicate_selection},
+     .label = "Duplicate components or tasks", .why_not = needs_box, .run = duplicate_selection},
     {.name = "box.left", .keys = "H shift-left", .scopes = SCOPE_FLOW, .label = "Move the box left",
      .why_not = needs_movable_box, .run_with = nudge_selection, .argument = DIRECTION_LEFT},
     {.name = "box.down", .keys = "J shift-down", .scopes = SCOPE_FLOW, .label = "Move the box down",

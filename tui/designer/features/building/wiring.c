@@ -1,5 +1,7 @@
 #include "designer/features/building/building.h"
+#include "designer/features/forms/forms.h"
 #include "designer/features/guide/guide.h"
+#include "views/labels.h"
 
 static const char *needs_output(const struct designer *designer)
 {
@@ -7,7 +9,7 @@ static const char *needs_output(const struct designer *designer)
         return needs_box(designer);
     if (!selected_box(designer)->output_count)
         return "A wire starts at a box that gives rows";
-    return current_flow(designer)->component_count > 1 ? NULL : "Add another component to wire this one to";
+    return current_flow(designer)->component_count > 1 ? NULL : "Add another box to wire this one to";
 }
 
 static const char *needs_wired_input(const struct designer *designer)
@@ -35,8 +37,11 @@ void choose_output(struct designer *designer, const struct weir_component *compo
         const char *state = output->reader_count ? "wired" : "not wired";
         if (!output->active)
             state = weir_format(&designer->scratch, "sets %s to redirect", output->redirected_by);
+        const char *label = is_task(component)
+                                ? weir_format(&designer->scratch, "When %s %s", component->name, wire_meaning(i))
+                                : output->name;
         if (output->active || offers_all)
-            dialog_offer(designer, (struct row){.cells = {output->name, state},
+            dialog_offer(designer, (struct row){.cells = {label, state},
                                                 .styles = {[1] = STYLE_DIM},
                                                 .value = output_name(&designer->scratch, component, i),
                                                 .index = i});
@@ -48,7 +53,9 @@ static int target_rank(struct designer *designer, size_t target)
 {
     const struct weir_flow *flow = current_flow(designer);
     const struct weir_component *component = &flow->components[target];
-    int result = 0;
+    int result = is_task(component) && component->parent == flow->components[designer->wiring->from].parent
+                     ? 1 + !component->input_count
+                     : 0;
     for (size_t i = 0; component->type && component->type->properties[i]; i++) {
         const struct weir_property *property = component->type->properties[i];
         bool is_free = !is_set(weir_node_get(component->node, property->key)) ||
@@ -139,8 +146,14 @@ void connect_output(struct designer *designer, size_t from, size_t output, size_
     designer->wiring->from = from;
     designer->is_wiring = false;
     canvas_end_new_wire(&designer->view.canvas);
-    bool must_replace_one = target_rank(designer, target) == 1 && reader->input_count > 1 &&
+    bool must_replace_one = target_rank(designer, target) == 1 && !is_task(reader) && reader->input_count > 1 &&
                             !property_of_kind(reader, WEIR_PROPERTY_INPUTS);
+    if (reader->parent != flow->components[from].parent) {
+        show_message(designer, STYLE_WARNING,
+                     "A wire cannot enter or leave a container; wire the container, or move the task with %s",
+                     key_of(designer, "task.move").text);
+        return;
+    }
     if (!must_replace_one) {
         wire_to_property(designer, &subject, &(struct row){0});
         return;
@@ -181,6 +194,46 @@ void unwire_selection(struct designer *designer)
         dialog_offer(designer, (struct row){.cells = {reader->inputs[i].written, reader->inputs[i].property},
                                             .styles = {[1] = STYLE_DIM},
                                             .index = i});
+}
+
+enum { WIRE_OUTCOME, WIRE_NEEDS, WIRE_CONDITION };
+
+static bool change_task_wire(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct edit_context edit = begin_edit(designer);
+    const struct weir_component *task = component_named(designer, subject->name);
+    bool changed = true;
+    if (row->tag == WIRE_CONDITION) {
+        edit_property(designer, (struct subject){.name = task->name, .property = property_named(task, "when")}, NULL);
+        return true;
+    }
+    if (row->tag == WIRE_OUTCOME)
+        changed = weir_edit_wire(edit.project, edit.flow, row->value, task->name, NULL, edit.error);
+    for (size_t i = 0; changed && row->tag == WIRE_NEEDS && i < task->input_count; i++)
+        changed = weir_edit_wire(edit.project, edit.flow, task->inputs[i].written, task->name, row->value, edit.error);
+    commit_edit(designer, changed, "Changed when %s starts", task->name);
+    return true;
+}
+
+void edit_task_wire(struct designer *designer)
+{
+    struct weir_arena *arena = &designer->scratch;
+    const struct weir_component *task = flow_view_selected(&designer->view);
+    const struct weir_input *wire = selected_wire(designer);
+    open_menu(designer, (struct subject){.name = task->name}, weir_format(arena, "Start %s", task->name), NULL,
+              change_task_wire);
+    for (size_t i = 0; i < wire->from->output_count; i++)
+        dialog_offer(designer,
+                     (struct row){.cells = {weir_format(arena, "When %s %s", wire->from->name, wire_meaning(i))},
+                                  .value = output_name(arena, wire->from, i),
+                                  .tag = WIRE_OUTCOME});
+    if (task->input_count > 1 || input_role(wire))
+        dialog_offer(designer,
+                     (struct row){.cells = {input_role(wire) ? "After all of its wires" : "After any one of its wires"},
+                                  .value = input_role(wire) ? "after" : "after_any",
+                                  .tag = WIRE_NEEDS});
+    dialog_offer(designer, (struct row){.cells = {"Only if a condition holds…"}, .tag = WIRE_CONDITION});
+    dialog_point_at(designer, wire->written);
 }
 
 // clang-format off

@@ -21,7 +21,11 @@ static bool take_workspace(struct designer *designer, struct workspace *workspac
     designer->files->recovery_due = workspace_is_edited(workspace);
     designer->layout.focus = PANE_FLOW;
     designer->guided.text[0] = '\0';
-    show_flow(designer, workspace->plan->flow_count ? workspace->plan->flows[0].name : "main");
+    designer->job.text[0] = '\0';
+    const struct weir_plan *plan = workspace->plan;
+    show_flow(designer, plan->job_count && *plan->jobs->name ? WEIR_JOB_PREFIX
+                        : plan->flow_count                   ? plan->flows[0].name
+                                                             : "main");
     arrange_panes(designer, designer->runs->scheduler == WEIR_SCHEDULER_SSIS ? ARRANGE_DIAGNOSE : ARRANGE_DESIGN);
     return true;
 }
@@ -53,6 +57,8 @@ static bool open_package(struct designer *designer, const char *path)
 
 static bool add_sources(struct designer *designer, const char *const *paths, size_t count)
 {
+    if (count && shows_job(designer))
+        show_flow(designer, designer->workspace->plan->flow_count ? designer->workspace->plan->flows[0].name : "main");
     for (size_t i = 0; i < count; i++) {
         const char *written = path_relative_to(&designer->scratch, project_folder(designer), paths[i]);
         if (!add_source_for(designer,

@@ -169,7 +169,7 @@ void quit_designer(struct designer *designer)
         after_saving(designer, leave);
         return;
     }
-    open_menu(designer, (struct subject){0}, "Quit during a run?", "The flow that is running would write nothing.",
+    open_menu(designer, (struct subject){0}, "Quit during a run?", "What is running would commit nothing more.",
               take_choice);
     dialog_offer(designer, (struct row){.cells = {"No, let it run"}, .hotkey = 'n', .tag = STAY});
     dialog_offer(designer, (struct row){.cells = {"Yes, cancel it and quit"}, .hotkey = 'y', .tag = QUIT});

@@ -123,7 +123,7 @@ void doctor_update(struct designer *designer)
     if (!doctor->wanted || doctor->examination)
         return;
     doctor->wanted = false;
-    if (flow && flow->component_count && (!flow->problem_count || doctor->assumption_count))
+    if (flow && !flow->is_job && flow->component_count && (!flow->problem_count || doctor->assumption_count))
         start_examination(designer);
 }
 

@@ -11,6 +11,11 @@ static const char *needs_fix(const struct designer *designer)
     return notice && notice->remedy ? NULL : "There is nothing to fix";
 }
 
+static const char *needs_component(const struct designer *designer)
+{
+    return text_or(needs_flow(designer), needs_selection(designer));
+}
+
 static void go_to_notice(struct designer *designer, const struct notice *notice)
 {
     if (notice->flow && !same_text(notice->flow, designer->flow))
@@ -106,7 +111,7 @@ static const struct action finding_rows[] = {
     {.name = "findings.fix", .keys = "f", .scopes = SCOPE_PANES, .hint = "fix", .hint_rank = 9,
      .label = "Apply the fix for a problem or finding", .why_not = needs_fix, .run = apply_remedy},
     {.name = "findings.assume", .scopes = SCOPE_PANES, .label = "Diagnose without the data, from row counts that you give",
-     .why_not = needs_selection, .run = open_assumptions},
+     .why_not = needs_component, .run = open_assumptions},
     {.name = "findings.show", .keys = "!", .scopes = SCOPE_PANES,
      .label = "Go to the problems and findings", .why_not = needs_notice, .run = show_findings},
 };

@@ -3,12 +3,16 @@
 #include "designer/features/runs/runs.h"
 #include "designer/model/ordering.h"
 
+#include <string.h>
+
 static void add_notice(struct notices *notices, struct notice notice)
 {
     const char **texts[] = {&notice.flow, &notice.component, &notice.text};
     for (size_t i = 0; i < WEIR_COUNT(texts); i++)
         *texts[i] = copy_or_null(&notices->arena, *texts[i]);
-    bool lacks_name = notice.component && !weir_starts_with(notice.text, notice.component);
+    bool lacks_name =
+        notice.component && !weir_starts_with(notice.text, notice.component) &&
+        (notice.kind != NOTICE_FAILURE || !strstr(notice.text, weir_label_format("%s: ", notice.component).text));
     notice.line = lacks_name ? weir_format(&notices->arena, "%s: %s", notice.component, notice.text) : notice.text;
     if (WEIR_ARENA_EXTEND(&notices->arena, notices->items, notices->count))
         notices->items[notices->count++] = notice;
@@ -16,7 +20,7 @@ static void add_notice(struct notices *notices, struct notice notice)
 
 static const struct weir_component *component_of(const struct designer *designer, const struct notice *notice)
 {
-    const struct weir_flow *flow = notice->flow ? weir_plan_flow(designer->workspace->plan, notice->flow) : NULL;
+    const struct weir_flow *flow = notice->flow ? flow_by_key(designer->workspace->plan, notice->flow) : NULL;
     return flow && notice->component ? weir_flow_component(flow, notice->component) : NULL;
 }
 
@@ -44,13 +48,34 @@ static void add_with_remedy(struct designer *designer, struct notice notice, con
 static void add_problems(struct designer *designer, const struct weir_plan *plan, bool of_current_flow)
 {
     WEIR_EACH (problem, plan->problems, plan->problem_count) {
-        if ((!problem->flow || same_text(problem->flow, designer->flow)) != of_current_flow)
+        if ((!problem->flow || problem_is_in(problem, current_flow(designer))) != of_current_flow)
             continue;
-        struct notice notice = {
-            .kind = NOTICE_PROBLEM, .flow = problem->flow, .component = problem->component, .text = problem->message};
+        struct notice notice = {.kind = NOTICE_PROBLEM,
+                                .flow = flow_key(&designer->scratch, problem->flow, problem->is_in_job),
+                                .component = problem->component,
+                                .text = problem->message};
         if (!problem->component)
-            notice.text = weir_format(&designer->scratch, "line %u: %s", problem->line, problem->message);
+            notice.text = weir_format(
+                &designer->scratch, "%sline %u: %s",
+                problem->is_in_environment ? weir_format(&designer->scratch, "%s, ", plan->environment->path) : "",
+                problem->line, problem->message);
         add_with_remedy(designer, notice, problem->property);
+    }
+}
+
+/* A job's failure lies with a task, or with a component of that task's flow. */
+static void blame_task(struct designer *designer, struct notice *notice)
+{
+    const struct weir_recording *job = monitor_job(&designer->runs->monitor);
+    if (!job || !*job->job->job)
+        return;
+    notice->flow = job->summary.flow;
+    notice->component = job->summary.failed_component;
+    const struct weir_flow *flow = task_subject(designer->workspace->plan, component_of(designer, notice));
+    const struct weir_recording *run = flow ? monitor_sample(&designer->runs->monitor, flow->name).recording : NULL;
+    if (run && run->summary.failed_component) {
+        notice->flow = flow->name;
+        notice->component = run->summary.failed_component;
     }
 }
 
@@ -66,6 +91,7 @@ static void add_failure(struct designer *designer, struct weir_run *run)
                                 .flow = last ? last->summary.flow : designer->flow,
                                 .component = weir_run_failed_component(run),
                                 .text = weir_error_text(weir_run_error(run))};
+        blame_task(designer, &notice);
         add_with_remedy(designer, notice, weir_run_error(run)->property);
     }
 }
@@ -105,13 +131,13 @@ static bool is_covered_by_finding(const struct designer *designer, struct weir_n
 static void add_remarks(struct designer *designer, struct weir_run *run)
 {
     for (size_t i = 0; run && weir_run_note(run, i).text; i++)
-        if (!is_covered_by_finding(designer, weir_run_note(run, i)))
+        if (!weir_run_note(run, i).place && !is_covered_by_finding(designer, weir_run_note(run, i)))
             add_notice(designer->notices, (struct notice){.kind = NOTICE_REMARK, .text = weir_run_note(run, i).text});
     const struct weir_flow *flow = current_flow(designer);
     for (size_t i = 0; flow && i < flow->component_count; i++)
         if (flow->components[i].caution)
             add_notice(designer->notices, (struct notice){.kind = NOTICE_REMARK,
-                                                          .flow = flow->name,
+                                                          .flow = designer->flow,
                                                           .component = flow->components[i].name,
                                                           .text = flow->components[i].caution});
 }

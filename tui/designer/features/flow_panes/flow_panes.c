@@ -6,18 +6,23 @@
 static void draw_welcome(const struct designer *designer, struct surface *surface, struct area area)
 {
     static const struct {
-        const char *action, *text;
+        const char *action, *text, *in_job;
     } lines[] = {
-        {"component.add", "add a component: a flow starts with a source"},
-        {"source.add", "add a CSV, Excel or SQLite file"},
-        {"file.open", "open a project or a sample"},
-        {"help", "see all the keys"},
+        {"component.add", "add a component: a flow starts with a source", "add a task, such as a flow or a loop"},
+        {"source.add", "add a CSV, Excel or SQLite file", NULL},
+        {"back", "go to the job: loops, SQL, files and more", NULL},
+        {"file.open", "open a project or a sample", "open a project or a sample"},
+        {"help", "see all the keys", "see all the keys"},
     };
     int x = larger((area.width - 48) / 2, 0), y = larger((area.height - 7) / 2, 0);
-    surface_text(surface, area, x, y++, STYLE_STRONG, "This flow is empty.");
+    bool is_job = shows_job(designer);
+    surface_text(surface, area, x, y++, STYLE_STRONG, is_job ? "This job is empty." : "This flow is empty.");
     for (size_t i = 0; i < WEIR_COUNT(lines); i++) {
+        const char *text = is_job ? lines[i].in_job : lines[i].text;
+        if (!text)
+            continue;
         int end = surface_text(surface, area, x, ++y, STYLE_KEY, key_of(designer, lines[i].action).text);
-        surface_text(surface, area, end + 2, y, STYLE_PLAIN, lines[i].text);
+        surface_text(surface, area, larger(end, x + 3) + 2, y, STYLE_PLAIN, text);
     }
 }
 
@@ -64,7 +69,7 @@ static void drag_on_canvas(struct designer *designer, const struct event *event)
     struct point at = canvas_point_at(&designer->view.canvas, event->x, event->y);
     if (event->mouse == MOUSE_RELEASE) {
         if (drag->was_selected && !drag->moved)
-            edit_selection(designer);
+            open_selection(designer);
         if (drag->item.kind == ITEM_OUTPUT)
             drop_wire(designer, drag->item, event);
     } else if (drag->item.kind == ITEM_OUTPUT) {
@@ -72,7 +77,7 @@ static void drag_on_canvas(struct designer *designer, const struct event *event)
     } else if (drag->item.kind != ITEM_BOX) {
         canvas_scroll(&designer->view.canvas, drag->grip.x - event->x, drag->grip.y - event->y);
         drag->grip = (struct point){event->x, event->y};
-    } else if (!designer->view.canvas.compact) {
+    } else if (!designer->view.canvas.compact && !shows_all_flows(designer)) {
         drag_box(designer, at);
     }
     drag->moved = true;
@@ -107,8 +112,13 @@ static void press_on_canvas(struct designer *designer, const struct event *event
     }
 }
 
+static struct weir_label canvas_title(const struct designer *designer)
+{
+    return weir_label_format("%s", shows_job(designer) ? "Job" : "Flow");
+}
+
 const struct pane_def flow_pane = {
-    .scope = SCOPE_FLOW, .title = "Flow", .draw = draw_flow, .scroll = scroll_flow, .press = press_on_canvas};
+    .scope = SCOPE_FLOW, .title_now = canvas_title, .draw = draw_flow, .scroll = scroll_flow, .press = press_on_canvas};
 
 static struct weir_label selection_title(const struct designer *designer)
 {

@@ -97,8 +97,9 @@ static void list_types(struct designer *designer, struct dialog *dialog)
 {
     (void)designer;
     const char *present = dialog->spec.subject.answer;
-    bool is_column = dialog->spec.subject.property;
-    if (!is_column)
+    const struct weir_property *property = dialog->spec.subject.property;
+    bool is_column = property && !weir_property_names(property, WEIR_NAMES_VARIABLE);
+    if (!property)
         list_add_choice(&dialog->list, "none", "text, or a number where it holds one and meets one", NULL);
     struct weir_type chosen = {0};
     if (present)

@@ -16,8 +16,11 @@ void pick_input(struct designer *designer, struct subject subject, const char *i
 void open_checklist(struct designer *designer, struct subject subject);
 void open_entry_sheet(struct designer *designer, struct subject subject, const char *intro);
 void pick_key_pair(struct designer *designer, struct subject subject, const char *intro);
-/* Of the entry that the subject names. */
-void open_expression_editor(struct designer *designer, struct subject subject);
+/* Both offer to make what is typed, if it is new. */
+void pick_variable(struct designer *designer, struct dialog_spec spec);
+void pick_flow(struct designer *designer, struct dialog_spec spec);
+/* For text that may mention variables. */
+void open_text_editor(struct designer *designer, struct dialog_spec spec);
 /* Where a source's file reads more than one way, asks which. False if it does not. */
 bool offer_readings(struct designer *designer, struct dialog_spec spec);
 

@@ -38,6 +38,33 @@ static void list_aggregates(struct designer *designer, struct dialog *dialog)
 
 /* ---- Asking for an entry */
 
+static bool accept_expression(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    if (!*row->value)
+        return show_message(designer, STYLE_WARNING, "Type an expression; %s completes a name",
+                            key_of(designer, "text.complete").text);
+    return set_entry_value(designer, subject, row);
+}
+
+/* The columns of a query are not known until it runs. */
+static void list_parts(struct designer *designer, struct dialog *dialog)
+{
+    static const struct {
+        const char *key, *word, *help;
+    } parts[] = {{"files", "path", "with its folders"},
+                 {"files", "name", "without its folders"},
+                 {"files", "stem", "its name, without the extension"},
+                 {"folders", "path", "with the folders above it"},
+                 {"folders", "name", "without them"},
+                 {"items", "item", "as it is in the list"}};
+    const struct weir_node *task = subject_node(designer, &dialog->spec.subject);
+    for (size_t i = 0; i < WEIR_COUNT(parts); i++)
+        if (weir_node_get(task, parts[i].key))
+            list_add_choice(&dialog->list, parts[i].word, parts[i].help, NULL);
+    offer_columns(dialog, field_columns(designer, &dialog->spec.subject), NULL);
+    dialog->note = dialog->list.count ? NULL : "Type the name of a column.";
+}
+
 static void ask_value(struct designer *designer, struct subject subject, const char *intro)
 {
     struct entries entries = field_entries(designer, &subject, &designer->scratch);
@@ -46,8 +73,17 @@ static void ask_value(struct designer *designer, struct subject subject, const c
     if (subject.entry)
         spec.title =
             weir_format(&designer->scratch, "%s › %s › %s", subject.name, subject.property->key, subject.entry);
-    if (entries.kind == WEIR_PROPERTY_EXPRESSIONS) {
-        open_expression_editor(designer, subject);
+    if (weir_property_form(entries.kind)->language == WEIR_EXPRESSION_TEXT) {
+        open_expression_editor(designer, (struct dialog_spec){.subject = subject,
+                                                              .title = weir_format(&designer->scratch, "%s › %s",
+                                                                                   subject.name, subject.entry),
+                                                              .initial = entry ? entry->value : NULL,
+                                                              .accept = accept_expression});
+    } else if (entries.kind == WEIR_PROPERTY_VARIABLES) {
+        pick_variable(designer, spec);
+    } else if (entries.kind == WEIR_PROPERTY_VARIABLE_MAP) {
+        spec.current = entry ? entry->value : NULL;
+        open_picker(designer, spec, list_parts, true);
     } else if (entries.kind == WEIR_PROPERTY_KEY_PAIRS) {
         pick_key_pair(designer, subject, intro);
     } else if (entries.kind == WEIR_PROPERTY_INPUTS) {
@@ -59,7 +95,7 @@ static void ask_value(struct designer *designer, struct subject subject, const c
     } else {
         spec.initial = entry ? text_or(entry->value, entry->name) : NULL;
         spec.multiline = entries.kind == WEIR_PROPERTY_SQL_STEPS;
-        dialog_open(designer, spec);
+        (spec.multiline || entries.kind == WEIR_PROPERTY_TEMPLATES ? open_text_editor : dialog_open)(designer, spec);
     }
 }
 
@@ -82,6 +118,10 @@ void ask_new_entry(struct designer *designer, struct subject subject, const char
     struct dialog_spec spec = {.subject = subject, .intro = intro, .accept = take_name};
     if (property->kind == WEIR_PROPERTY_SQL_STEPS) {
         pick_connection(designer, spec);
+    } else if (property->kind == WEIR_PROPERTY_VARIABLE_MAP || property->kind == WEIR_PROPERTY_ASSIGNMENTS) {
+        pick_variable(designer, spec);
+    } else if (property->kind == WEIR_PROPERTY_EXPRESSIONS && shows_job(designer)) {
+        ask_text(designer, subject, NULL, "Name the parameter. Its expression comes next.", NULL, take_name);
     } else if (property->kind == WEIR_PROPERTY_EXPRESSIONS) {
         ask_text(designer, subject, NULL,
                  property->names_outputs ? "Name the output. Its condition comes next."

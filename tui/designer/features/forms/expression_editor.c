@@ -148,30 +148,15 @@ static void complete_word(struct designer *designer, struct dialog *dialog)
                    list_current(&dialog->list)->value);
 }
 
-static bool accept_expression(struct designer *designer, const struct subject *subject, const struct row *row)
+void open_expression_editor(struct designer *designer, struct dialog_spec spec)
 {
-    if (!*row->value)
-        return show_message(designer, STYLE_WARNING, "Type an expression; %s completes a name",
-                            key_of(designer, "text.complete").text);
-    return set_entry_value(designer, subject, row);
-}
-
-void open_expression_editor(struct designer *designer, struct subject subject)
-{
-    const struct weir_component *component = subject_component(designer, &subject);
-    struct entries entries = field_entries(designer, &subject, &designer->scratch);
-    const struct property_entry *entry = entries_find(&entries, subject.entry);
-    struct dialog_spec spec = {.scope = SCOPE_TYPING,
-                               .subject = subject,
-                               .title = weir_format(&designer->scratch, "%s › %s", subject.name, subject.entry),
-                               .initial = entry ? entry->value : NULL,
-                               .multiline = true,
-                               .own_filter = true,
-                               .fill = list_completions,
-                               .accept = accept_expression,
-                               .complete = complete_word,
-                               .accept_hint = "accept"};
-    if (component && component->input_count)
+    const struct weir_component *component = subject_component(designer, &spec.subject);
+    spec.scope = SCOPE_TYPING;
+    spec.multiline = spec.own_filter = true;
+    spec.fill = list_completions;
+    spec.complete = complete_word;
+    spec.accept_hint = "accept";
+    if (component && !is_task(component) && component->input_count)
         spec.work = create_work(designer, component->inputs[0].written, fetch_sample);
     dialog_open(designer, spec);
 }

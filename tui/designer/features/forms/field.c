@@ -1,7 +1,5 @@
 #include "designer/features/forms/field.h"
 
-#include <strings.h>
-
 const struct weir_component *subject_component(const struct designer *designer, const struct subject *subject)
 {
     return subject->owner == OWNER_COMPONENT ? component_named(designer, subject->name) : NULL;
@@ -13,7 +11,11 @@ const struct weir_node *subject_node(const struct designer *designer, const stru
     const struct weir_component *component = subject_component(designer, subject);
     if (subject->owner == OWNER_COMPONENT)
         return component ? component->node : NULL;
-    return weir_node_get(weir_node_get(root, subject->owner == OWNER_FLOW ? "flows" : "connections"), subject->name);
+    const struct weir_flow *flow = flow_by_key(designer->workspace->plan, subject->name);
+    if (subject->owner == OWNER_FLOW)
+        return flow ? flow->node : NULL;
+    return weir_node_get(weir_node_get(root, subject->owner == OWNER_PARAMETER ? "parameters" : "connections"),
+                         subject->name);
 }
 
 const struct weir_node *field_value(const struct designer *designer, const struct subject *subject)
@@ -29,8 +31,7 @@ const char *field_text(const struct designer *designer, const struct subject *su
 
 bool field_is_true(const struct designer *designer, const struct subject *subject)
 {
-    const char *text = text_or(field_text(designer, subject), "");
-    return strcasecmp(text, "true") == 0 || strcasecmp(text, "yes") == 0 || strcasecmp(text, "on") == 0;
+    return reads_as_true(field_text(designer, subject));
 }
 
 struct entries field_entries(const struct designer *designer, const struct subject *subject, struct weir_arena *arena)
@@ -45,9 +46,9 @@ static bool is_about(const struct designer *designer, const struct weir_problem 
     if (subject->property ? !same_text(problem->property, subject->property->key) : problem->property != NULL)
         return false;
     if (subject->owner == OWNER_COMPONENT)
-        return same_text(problem->flow, designer->flow) && same_text(problem->component, subject->name);
+        return problem_is_in(problem, current_flow(designer)) && same_text(problem->component, subject->name);
     if (subject->owner == OWNER_FLOW)
-        return same_text(problem->flow, subject->name) && !problem->component;
+        return problem_is_in(problem, flow_by_key(designer->workspace->plan, subject->name)) && !problem->component;
     return !problem->flow && owner && (problem->line == owner->line || (value && problem->line == value->line));
 }
 
@@ -69,7 +70,8 @@ void note_field_problem(const struct designer *designer, struct dialog *dialog)
 
 const struct weir_schema *field_columns(const struct designer *designer, const struct subject *subject)
 {
-    return columns_from(subject_component(designer, subject), subject->property->columns_from);
+    return columns_from(subject_component(designer, subject),
+                        subject->property ? subject->property->columns_from : WEIR_FROM_INPUT);
 }
 
 bool field_commit(struct designer *designer, const struct subject *subject, bool set, const char *verb)
@@ -117,7 +119,7 @@ bool set_entry_value(struct designer *designer, const struct subject *subject, c
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
     struct property_entry changed = {.name = subject->entry, .value = row->value};
-    if (entries.kind == WEIR_PROPERTY_TEXTS)
+    if (weir_property_form(entries.kind)->shape == WEIR_SHAPE_LIST)
         changed = (struct property_entry){.name = row->value};
     entries_put(&entries, subject->entry, changed);
     dialog_point_at(designer, changed.name);

@@ -1,4 +1,4 @@
-/* The form of a component, a flow or a connection, made from its table of properties. */
+/* The form of a component, a task, a flow, a job or a connection, made from its table of properties. */
 #include "designer/features/forms/editors.h"
 #include "weir/connections.h"
 
@@ -8,7 +8,8 @@ static bool rename_owner(struct designer *designer, const struct subject *subjec
 {
     struct edit_context edit = begin_edit(designer);
     const char *from = subject->name, *to = row->value;
-    if (same_text(from, to))
+    const struct weir_flow *flow = subject->owner == OWNER_FLOW ? flow_by_key(edit.plan, from) : NULL;
+    if (same_text(subject->entry, to))
         return true;
     bool was_selected =
         subject->owner == OWNER_COMPONENT && selected_box(designer) == subject_component(designer, subject);
@@ -19,19 +20,23 @@ static bool rename_owner(struct designer *designer, const struct subject *subjec
         renamed = weir_edit_rename_flow(edit.project, from, to, edit.error);
     else
         renamed = weir_edit_rename_connection(edit.project, from, to, edit.error);
-    if (!commit_edit(designer, renamed, "Renamed %s to %s", from, to))
+    if (!commit_edit(designer, renamed, "Renamed %s to %s", subject->entry, to))
         return false;
+    to = flow_key(edit.arena, to, flow && flow->is_job);
     dialogs_follow_rename(designer, subject->owner, from, to);
     if (was_shown)
         show_flow(designer, to);
-    if (was_selected)
+    if (was_selected || shows_all_flows(designer))
         canvas_select_name(&designer->view.canvas, to);
     return true;
 }
 
 void ask_new_name(struct designer *designer, enum owner owner, const char *name)
 {
-    ask_rename(designer, (struct subject){.owner = owner, .name = name}, name, name, rename_owner);
+    struct subject subject = {.owner = owner, .name = name};
+    const struct weir_node *node = subject_node(designer, &subject);
+    if (node)
+        ask_rename(designer, subject, text_or(node->key, name), text_or(node->key, name), rename_owner);
 }
 
 void rename_owner_row(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -94,7 +99,7 @@ static void add_commands(struct designer *designer, struct dialog *dialog)
 {
     const struct subject *subject = &dialog->spec.subject;
     const struct weir_component *component = subject_component(designer, subject);
-    if (component && component->input_count >= 2)
+    if (component && !is_task(component) && component->input_count >= 2)
         add_command(dialog, ROW_SWAP, "[ Swap Inputs ]", "Exchanges the first two inputs; a join's keys follow.");
     if (subject->owner != OWNER_CONNECTION)
         return;
@@ -116,10 +121,15 @@ static void list_properties(struct designer *designer, struct dialog *dialog)
         dialog_close(designer);
         return;
     }
-    const char *type_name = text_or(weir_node_text(node, "type"), ""), *title = "Flow", *summary = NULL;
-    const struct weir_property *const *properties = subject->owner == OWNER_FLOW ? weir_flow_properties : NULL;
-    const struct weir_component_type *type =
-        subject->owner == OWNER_COMPONENT ? weir_component_type_find(type_name) : NULL;
+    const char *type_name = text_or(weir_node_text(node, "type"), ""), *summary = NULL;
+    const struct weir_component *component = subject_component(designer, subject);
+    bool is_job = subject->owner == OWNER_FLOW && flow_by_key(designer->workspace->plan, subject->name)->is_job;
+    const char *title = is_job ? "Job" : "Flow", *name = text_or(node->key, subject->name);
+    const struct weir_property *const *properties = is_job ? weir_job_properties : weir_flow_properties;
+    const struct weir_property *const *common = is_task(component) ? weir_task_properties
+                                                : component        ? weir_common_properties
+                                                                   : NULL;
+    const struct weir_component_type *type = component ? component->type : NULL;
     const struct weir_connection_type *connection =
         subject->owner == OWNER_CONNECTION ? weir_connection_type_find(type_name) : NULL;
     if (subject->owner != OWNER_FLOW) {
@@ -127,18 +137,18 @@ static void list_properties(struct designer *designer, struct dialog *dialog)
         summary = type ? type->summary : connection ? connection->summary : NULL;
         properties = type ? type->properties : connection ? connection->properties : NULL;
     }
-    dialog->spec.title = weir_format(&dialog->list.arena, "%s · %s", subject->name, title);
+    dialog->spec.title = weir_format(&dialog->list.arena, "%s · %s", name, title);
     dialog->note = field_problem(designer, subject);
     dialog->note_style = STYLE_ERROR;
     list_add(&dialog->list,
-             (struct row){
-                 .cells = {"name", subject->name}, .styles = {[1] = STYLE_STRONG}, .help = summary, .tag = ROW_NAME});
+             (struct row){.cells = {"name", name}, .styles = {[1] = STYLE_STRONG}, .help = summary, .tag = ROW_NAME});
     add_properties(designer, dialog, properties, false);
+    add_properties(designer, dialog, is_task(component) ? common : NULL, false);
     add_commands(designer, dialog);
     size_t everyday = dialog->list.count;
     list_add_heading(&dialog->list, "Advanced");
     add_properties(designer, dialog, properties, true);
-    add_properties(designer, dialog, subject->owner == OWNER_COMPONENT ? weir_common_properties : NULL, true);
+    add_properties(designer, dialog, common, true);
     if (dialog->list.count == everyday + 1)
         dialog->list.count = everyday;
 }

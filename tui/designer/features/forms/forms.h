@@ -1,4 +1,4 @@
-/* The forms of components, flows and connections, and an editor for each kind of property. */
+/* The forms of components, tasks, flows, jobs and connections, and an editor for each kind of property. */
 #pragma once
 
 #include "designer/shell/shell.h"
@@ -11,6 +11,8 @@ void swap_inputs_of(struct designer *designer, const char *name);
 
 /* Opens the editor that suits the kind of the subject's property. `intro` may be NULL, for the property's help. */
 void edit_property(struct designer *designer, struct subject subject, const char *intro);
+/* `spec` needs a subject, a title, the initial text and `accept`. */
+void open_expression_editor(struct designer *designer, struct dialog_spec spec);
 void ask_new_entry(struct designer *designer, struct subject subject, const char *intro);
 void open_column_grid(struct designer *designer, struct subject subject, const char *intro);
 /* For subject.entry: a column of the subject's property, or a parameter if it has none. subject.answer is the declared

@@ -133,7 +133,7 @@ static void add_outputs(struct designer *designer, struct dialog *dialog, const 
     const struct weir_flow *flow = current_flow(designer);
     struct weir_arena *arena = &dialog->list.arena;
     WEIR_EACH (from, flow->components, flow->component_count) {
-        if (!from->type || is_downstream(flow, reader, from, arena))
+        if (!from->type || from->parent != reader->parent || is_downstream(flow, reader, from, arena))
             continue;
         for (size_t i = 0; i < from->output_count; i++) {
             const struct weir_output *output = &from->outputs[i];
@@ -149,7 +149,7 @@ static void add_outputs(struct designer *designer, struct dialog *dialog, const 
 static const struct weir_property *alternative_connection(const struct designer *designer,
                                                           const struct subject *subject)
 {
-    return subject->property->required
+    return subject->property->required || shows_job(designer)
                ? NULL
                : property_of_kind(subject_component(designer, subject), WEIR_PROPERTY_CONNECTION);
 }
@@ -162,8 +162,10 @@ static void list_inputs(struct designer *designer, struct dialog *dialog)
     if (!reader)
         return;
     add_outputs(designer, dialog, reader, false);
-    list_add(&dialog->list,
-             (struct row){.cells = {"A file…", "adds a source"}, .styles = {STYLE_KEY, STYLE_DIM}, .tag = NEW_SOURCE});
+    if (!is_task(reader))
+        list_add(
+            &dialog->list,
+            (struct row){.cells = {"A file…", "adds a source"}, .styles = {STYLE_KEY, STYLE_DIM}, .tag = NEW_SOURCE});
     if (connection)
         add_connections(designer, dialog, connection, OWN_CONNECTION);
     add_outputs(designer, dialog, reader, true);

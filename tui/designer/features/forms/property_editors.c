@@ -1,5 +1,6 @@
 /* One editor for each kind of property. */
 #include "designer/features/forms/editors.h"
+#include "designer/model/loops.h"
 #include "designer/model/paths.h"
 #include "designer/model/sources.h"
 #include "weir/connections.h"
@@ -41,12 +42,24 @@ static bool set_path(struct designer *designer, const struct subject *subject, c
     bool is_sourced = subject->property == property_of_kind(component, WEIR_PROPERTY_READ_PATH) &&
                       is_source(component) && property_of_kind(component, WEIR_PROPERTY_COLUMN_TYPES);
     const char *path = row->value[0] == '~' ? path_from(edit.arena, ".", row->value) : row->value;
-    if (is_sourced
-            ? !commit_edit(designer, set_source_file(&edit, component, path), "Set the file of %s", subject->name)
-            : !field_set_text(designer, subject, path))
+    if (is_sourced ? !commit_edit(designer,
+                                  set_source_file(&edit, component, path) && read_loop_file(&edit, subject->name, path),
+                                  "Set the file of %s", subject->name)
+                   : !field_set_text(designer, subject, path))
         return false;
-    if (component && designer->workspace->current != revision)
+    if (component && !is_task(component) && designer->workspace->current != revision)
         name_after(designer, subject->name, file_stem_of(edit.arena, path));
+    return true;
+}
+
+static bool set_flow(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    const struct weir_component *task = subject_component(designer, subject);
+    bool is_loop = task && task->type->is_container;
+    if (!field_set_text(designer, subject, row->value))
+        return false;
+    if (!is_loop)
+        name_after(designer, subject->name, row->value);
     return true;
 }
 
@@ -63,6 +76,11 @@ static void edit_path(struct designer *designer, struct dialog_spec spec)
     spec.initial = spec.current ? weir_format(&designer->scratch, "%.*s",
                                               (int)(weir_path_base_name(spec.current) - spec.current), spec.current)
                                 : usual_folder(designer);
+    if (is_task(component)) {
+        spec.initial = spec.current;
+        pick_file(designer, spec, project_folder(designer), FILE_OR_PATTERN);
+        return;
+    }
     if (writes) {
         const char *extension = component && component->type ? text_or(component->type->file_extension, "txt") : "dat";
         spec.initial =
@@ -125,6 +143,28 @@ static void list_suggestions(struct designer *designer, struct dialog *dialog)
         list_add_choice(&dialog->list, *each, same_text(*each, property->default_value) ? "default" : NULL, NULL);
 }
 
+static void list_mentions(struct designer *designer, struct dialog *dialog)
+{
+    enum weir_language language = weir_property_form(dialog->spec.subject.property->kind)->language;
+    dialog->note_style = STYLE_DIM;
+    if (!offer_variables(designer, dialog, language))
+        dialog->note = language == WEIR_SQL_TEXT ? "A colon lists the variables." : "$ lists the variables.";
+}
+
+static void complete_mention(struct designer *designer, struct dialog *dialog)
+{
+    (void)designer;
+    editor_replace(&dialog->editor, 0, dialog->editor.cursor, list_current(&dialog->list)->value);
+}
+
+void open_text_editor(struct designer *designer, struct dialog_spec spec)
+{
+    spec.own_filter = spec.completes_only = true;
+    spec.complete = complete_mention;
+    spec.current = NULL;
+    open_picker(designer, spec, list_mentions, false);
+}
+
 static void edit_single_value(struct designer *designer, struct dialog_spec spec)
 {
     const struct weir_property *property = spec.subject.property;
@@ -141,9 +181,9 @@ static void edit_single_value(struct designer *designer, struct dialog_spec spec
         spec.free_text = true;
     } else {
         spec.initial = spec.current;
-        spec.suggested = !spec.multiline;
+        spec.suggested = !spec.multiline && property->kind != WEIR_PROPERTY_TEMPLATE;
     }
-    dialog_open(designer, spec);
+    (spec.multiline || property->kind == WEIR_PROPERTY_TEMPLATE ? open_text_editor : dialog_open)(designer, spec);
 }
 
 void edit_property(struct designer *designer, struct subject subject, const char *intro)
@@ -167,6 +207,19 @@ void edit_property(struct designer *designer, struct subject subject, const char
         break;
     case WEIR_PROPERTY_CONNECTION:
         pick_connection(designer, spec);
+        break;
+    case WEIR_PROPERTY_FLOW:
+    case WEIR_PROPERTY_JOB:
+        spec.accept = set_flow;
+        pick_flow(designer, spec);
+        break;
+    case WEIR_PROPERTY_VARIABLE:
+        pick_variable(designer, spec);
+        break;
+    case WEIR_PROPERTY_CONDITION:
+        spec.initial = spec.current;
+        spec.current = NULL;
+        open_expression_editor(designer, spec);
         break;
     case WEIR_PROPERTY_TABLE:
         edit_table(designer, spec);

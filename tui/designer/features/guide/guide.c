@@ -56,6 +56,10 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
         return true;
     if (is_set(field_value(designer, field)))
         return false;
+    if (is_task(component))
+        return property->required || field_problem(designer, field) ||
+               (component->type->is_container &&
+                (property->kind == WEIR_PROPERTY_VARIABLE_MAP || same_text(property->key, "transaction")));
     /* These are optional only in that another property can stand in for them. */
     if (property->kind == WEIR_PROPERTY_INPUT && !property->required)
         return !has_value(component, WEIR_PROPERTY_CONNECTION);
@@ -93,8 +97,19 @@ static int next_property(struct designer *designer, const struct weir_component 
     return next;
 }
 
+static bool set_switch(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    return !row->value || field_set_text(designer, subject, row->value);
+}
+
 static void ask_for(struct designer *designer, struct subject field)
 {
+    if (same_text(field.property->key, "transaction")) {
+        open_menu(designer, field, NULL, field.property->help, set_switch);
+        dialog_offer(designer, (struct row){.cells = {"Yes: all of it is committed, or none"}, .value = "true"});
+        dialog_offer(designer, (struct row){.cells = {"No: each task commits its own work"}});
+        return;
+    }
     enum weir_property_kind kind = field.property->kind;
     bool is_free_map =
         weir_property_form(kind)->shape == WEIR_SHAPE_MAP && !weir_property_names(field.property, WEIR_NAMES_COLUMN);
@@ -102,6 +117,28 @@ static void ask_for(struct designer *designer, struct subject field)
         ask_new_entry(designer, field, field.property->help);
     else
         edit_property(designer, field, NULL);
+}
+
+static bool take_kind(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    edit_property(designer, (struct subject){.name = subject->name, .property = row->item}, NULL);
+    return true;
+}
+
+/* A task that needs one of several properties, as a loop needs something to go through, has a problem with none. */
+static bool offer_kinds(struct designer *designer, const struct weir_component *task)
+{
+    struct subject subject = {.name = task->name};
+    if (!field_problem(designer, &subject))
+        return false;
+    open_menu(designer, subject, weir_format(&designer->scratch, "What does %s take?", task->name), NULL, take_kind);
+    for (const struct weir_property *const *each = task->type->properties; *each; each++)
+        if (!(*each)->advanced && !(*each)->required && !(*each)->default_value &&
+            (*each)->kind != WEIR_PROPERTY_CONNECTION && !weir_property_names(*each, WEIR_NAMES_VARIABLE))
+            dialog_offer(
+                designer,
+                (struct row){.cells = {(*each)->key, (*each)->help}, .styles = {[1] = STYLE_DIM}, .item = *each});
+    return true;
 }
 
 void guide_continue(struct designer *designer)
@@ -112,6 +149,8 @@ void guide_continue(struct designer *designer)
         designer->guided.text[0] = '\0';
         return;
     }
+    if (is_task(component) && !guide->asked_kind && (guide->asked_kind = offer_kinds(designer, component)))
+        return;
     int next = next_property(designer, component);
     if (next >= 0) {
         guide->asked |= UINT64_C(1) << next;

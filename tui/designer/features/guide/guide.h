@@ -7,7 +7,7 @@
 /* It holds only while designer->guided names a component. */
 struct guide {
     uint64_t asked; /* a bit for each property */
-    bool asked_order;
+    bool asked_order, asked_kind;
     size_t files, files_left; /* named on the command line: the flow's last components, each asked about in turn */
 };
 

@@ -18,7 +18,7 @@ static const char *accept_hint(const struct designer *designer)
     const struct dialog *dialog = designer->dialog;
     if (dialog->spec.accept_hint)
         return dialog->spec.accept_hint;
-    return dialog->list.count ? "choose" : dialog->waiting ? NULL : "accept";
+    return dialog->list.count && !dialog->spec.completes_only ? "choose" : dialog->waiting ? NULL : "accept";
 }
 
 static const char *cancel_hint(const struct designer *designer)
@@ -67,12 +67,14 @@ static const struct action dialog_rows[] = {
      .label = "Rename the row", .run_with = apply_verb, .argument = ROW_RENAME},
     {.name = "row.options", .keys = "o", .scopes = SCOPE_SHEET, .hint_rank = 6,
      .label = "Options of the row, such as a key's direction", .run_with = apply_verb, .argument = ROW_OPTIONS},
+    {.name = "row.formula", .keys = "=", .scopes = SCOPE_SHEET, .hint_rank = 6,
+     .label = "Give the variable an expression", .run_with = apply_verb, .argument = ROW_FORMULA},
     {.name = "row.raise", .keys = "K shift-up", .scopes = SCOPE_SHEET, .hint_rank = 3,
      .label = "Move the row earlier", .run_with = apply_verb, .argument = ROW_RAISE},
     {.name = "row.lower", .keys = "J shift-down", .scopes = SCOPE_SHEET, .hint_rank = 3,
      .label = "Move the row later", .run_with = apply_verb, .argument = ROW_LOWER},
     {.name = "text.complete", .keys = "tab", .scopes = SCOPE_TYPING, .hint = "complete", .hint_rank = 8,
-     .label = "Complete a file, column or function", .why_not = needs_completion, .run = complete_text},
+     .label = "Complete a file, column, variable or function", .why_not = needs_completion, .run = complete_text},
     {.name = "text.new-line", .keys = "ctrl-j", .scopes = SCOPE_TYPING, .hint = "new line", .hint_rank = 4,
      .label = "Start a new line", .why_not = needs_several_lines, .run_with = edit_text, .argument = EDITOR_NEW_LINE},
     {.name = "dialog.cancel", .keys = "esc q ctrl-c", .scopes = SCOPE_DIALOGS | SCOPE_WIRING, .hint_now = cancel_hint,

@@ -15,7 +15,7 @@ static void point_in_dialog(struct designer *designer, const struct event *event
     list_move_to(&dialog->list, (size_t)row);
     if (dialog->spec.scope == SCOPE_SHEET && dialog->list.rows[row].tick && verb_hint(designer, ROW_TOGGLE))
         apply_verb(designer, ROW_TOGGLE);
-    else if (dialog->spec.multiline && dialog->spec.complete)
+    else if ((dialog->spec.multiline || dialog->spec.completes_only) && dialog->spec.complete)
         complete_text(designer);
     else if (dialog->spec.scope != SCOPE_SHEET || was_current)
         dialog_accept(designer);

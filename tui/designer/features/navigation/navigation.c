@@ -110,6 +110,15 @@ static void back_out(struct designer *designer)
         canvas_clear_multiselection(&designer->view.canvas);
     else if (selected_wire(designer))
         canvas_select_name(&designer->view.canvas, flow_view_selected(&designer->view)->name);
+    else if (!designer->was_stopped)
+        show_job(designer);
+}
+
+static const char *back_hint(const struct designer *designer)
+{
+    return current_scope(designer) != SCOPE_FLOW           ? "back"
+           : designer->job.text[0] && !shows_job(designer) ? "job"
+                                                           : NULL;
 }
 
 /* ---- Finding */
@@ -118,15 +127,22 @@ static void list_components(struct designer *designer, struct dialog *dialog)
 {
     const struct weir_plan *plan = designer->workspace->plan;
     for (int others = 0; others <= 1; others++) {
-        WEIR_EACH (flow, plan->flows, plan->flow_count) {
+        const struct weir_flow *flow;
+        for (size_t f = 0; (flow = flow_or_job_at(plan, f)); f++) {
+            const char *key = flow_key(&dialog->list.arena, flow->name, flow->is_job);
+            if (others && flow->is_job && !*flow->name)
+                continue;
             for (size_t i = 0; (flow != current_flow(designer)) == others && i < flow->component_count; i++) {
                 const struct weir_component *component = &flow->components[i];
                 const char *type = component->type ? component->type->title : "";
                 const char *about = weir_format(&dialog->list.arena, "%s  %s", type, text_or(component->detail, ""));
-                list_add(&dialog->list, (struct row){.cells = {component->name, about, others ? flow->name : NULL},
-                                                     .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
-                                                     .value = component->name,
-                                                     .item = flow});
+                list_add(
+                    &dialog->list,
+                    (struct row){.cells = {component->name, about,
+                                           others ? copy_or_null(&dialog->list.arena, flow_title(key).text) : NULL},
+                                 .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
+                                 .value = component->name,
+                                 .item = key});
             }
         }
     }
@@ -135,7 +151,7 @@ static void list_components(struct designer *designer, struct dialog *dialog)
 static bool go_to_component(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    show_flow(designer, ((const struct weir_flow *)row->item)->name);
+    show_flow(designer, row->item);
     canvas_select_name(&designer->view.canvas, row->value);
     designer->layout.focus = PANE_FLOW;
     return true;
@@ -172,7 +188,7 @@ static void open_finder(struct designer *designer)
     else if (designer->layout.focus == PANE_ROWS)
         open_column_finder(designer);
     else
-        open_picker(designer, (struct dialog_spec){.title = "Find a component", .accept = go_to_component},
+        open_picker(designer, (struct dialog_spec){.title = "Find a component or task", .accept = go_to_component},
                     list_components, false);
 }
 
@@ -200,13 +216,12 @@ static const struct action navigation_rows[] = {
      .label = "Select the box's previous wire", .why_not = needs_selection, .run_with = cycle_wires, .argument = -1},
     {.name = "find", .keys = "/", .scopes = SCOPE_PANES | SCOPE_SHEET, .hint = "find", .hint_rank = 2,
      .hint_only = SCOPE_ROWS | SCOPE_SHEET,
-     .label = "Find a component, a column or a row", .why_not = needs_something_to_find, .run = open_finder},
+     .label = "Find a component, a task, a column or a row", .why_not = needs_something_to_find, .run = open_finder},
     {.name = "pane.next", .keys = "tab", .scopes = SCOPE_PANES, .hint = "next pane", .hint_rank = 2,
      .label = "Go to the next pane", .run_with = cycle_panes, .argument = 1},
     {.name = "pane.previous", .keys = "shift-tab", .scopes = SCOPE_PANES,
      .label = "Go to the previous pane", .run_with = cycle_panes, .argument = -1},
-    {.name = "back", .keys = "esc", .scopes = SCOPE_PANES, .hint = "back", .hint_rank = 9,
-     .hint_only = SCOPE_PANES & ~SCOPE_FLOW,
-     .label = "Go back to the flow, close the rows, or clear the marks", .run = back_out},
+    {.name = "back", .keys = "esc", .scopes = SCOPE_PANES, .hint_now = back_hint, .hint_rank = 9,
+     .label = "Go back: to the canvas, from marks or rows, or from a flow to its job", .run = back_out},
 };
 const struct action_group navigation_actions = {"Moving around", navigation_rows, WEIR_COUNT(navigation_rows)};

@@ -7,7 +7,7 @@ static const char *needs_rows(const struct designer *designer)
     const struct weir_component *component = flow_view_selected(&designer->view);
     if (component && !component->output_count && !component->input_count)
         return "Wire something into it first";
-    return needs_selection(designer);
+    return text_or(needs_flow(designer), needs_selection(designer));
 }
 
 static const char *needs_tappable_rows(const struct designer *designer)

@@ -1,24 +1,41 @@
 #include "designer/features/forms/forms.h"
 
+static void list_some(struct dialog *dialog, const struct weir_flow *flows, size_t count)
+{
+    struct weir_arena *arena = &dialog->list.arena;
+    for (size_t i = 0; i < count; i++) {
+        const struct weir_flow *flow = &flows[i];
+        const char *key = flow_key(arena, flow->name, flow->is_job);
+        const char *size =
+            copy_or_null(arena, weir_counted_label(flow->component_count, flow->is_job ? "task" : "component").text);
+        const char *problems = copy_or_null(arena, weir_counted_label(flow->problem_count, "problem").text);
+        list_add(&dialog->list, (struct row){.cells = {copy_or_null(arena, flow_title(key).text), size,
+                                                       flow->problem_count ? problems : NULL},
+                                             .styles = {STYLE_STRONG, STYLE_DIM, STYLE_ERROR},
+                                             .value = key,
+                                             .index = i});
+    }
+}
+
 static void list_flows(struct designer *designer, struct dialog *dialog)
 {
     const struct weir_plan *plan = designer->workspace->plan;
-    struct weir_arena *arena = &dialog->list.arena;
-    for (size_t i = 0; i < plan->flow_count; i++) {
-        const struct weir_flow *flow = &plan->flows[i];
-        const char *size = copy_or_null(arena, weir_counted_label(flow->component_count, "component").text);
-        const char *problems = copy_or_null(arena, weir_counted_label(flow->problem_count, "problem").text);
-        list_add(&dialog->list, (struct row){.cells = {flow->name, size, flow->problem_count ? problems : NULL},
-                                             .styles = {STYLE_STRONG, STYLE_DIM, STYLE_ERROR},
-                                             .value = flow->name,
-                                             .index = i});
-    }
+    bool has_jobs = plan->job_count && *plan->jobs->name;
+    dialog->spec.intro = has_jobs ? "`weir run` runs the first job." : "`weir run` runs them in this order.";
+    list_some(dialog, plan->jobs, has_jobs ? plan->job_count : 0);
+    list_some(dialog, plan->flows, plan->flow_count);
     offer_to_add(dialog);
+    list_add(&dialog->list, (struct row){.cells = {"Add a job…"}, .styles = {STYLE_KEY}});
 }
+
+static accept_handler add_job;
 
 static bool open_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    (void)subject;
+    if (!row->value) {
+        ask_text(designer, *subject, "Name the new job", NULL, NULL, add_job);
+        return true;
+    }
     dialogs_close_all(designer);
     show_flow(designer, row->value);
     designer->layout.focus = PANE_FLOW;
@@ -33,6 +50,14 @@ static bool add_flow(struct designer *designer, const struct subject *subject, c
            open_row(designer, subject, row);
 }
 
+static bool add_job(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct edit_context edit = begin_edit(designer);
+    return commit_edit(designer, weir_edit_add_job(edit.project, row->value, edit.error), "Added the job %s",
+                       row->value) &&
+           open_row(designer, subject, &(struct row){.value = flow_key(edit.arena, row->value, true)});
+}
+
 static void add_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)row;
@@ -43,8 +68,8 @@ static void remove_row(struct designer *designer, const struct subject *subject,
 {
     (void)subject;
     struct edit_context edit = begin_edit(designer);
-    commit_edit(designer, weir_edit_remove_flow(edit.project, row->value, edit.error), "Deleted the flow %s",
-                row->value);
+    commit_edit(designer, weir_edit_remove_flow(edit.project, row->value, edit.error), "Deleted %s",
+                flow_title(row->value).text);
 }
 
 static void set_row_up(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -56,17 +81,17 @@ static void shift_row(struct designer *designer, const struct subject *subject, 
 {
     struct edit_context edit = begin_edit(designer);
     size_t index = row->index + (size_t)subject->direction;
-    if (index < edit.plan->flow_count)
-        commit_edit(designer, weir_edit_move_flow(edit.project, row->value, index, edit.error), "Moved the flow %s",
-                    row->value);
+    if (index < (flow_by_key(edit.plan, row->value)->is_job ? edit.plan->job_count : edit.plan->flow_count))
+        commit_edit(designer, weir_edit_move_flow(edit.project, row->value, index, edit.error), "Moved %s",
+                    flow_title(row->value).text);
 }
 
 static void open_flows(struct designer *designer)
 {
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_SHEET,
                                                .subject.owner = OWNER_FLOW,
-                                               .title = "Flows",
-                                               .intro = "`weir run` runs them in this order.",
+                                               .title = "Flows and jobs",
+
                                                .current = designer->flow,
                                                .fill = list_flows,
                                                .accept = open_row,
@@ -82,6 +107,6 @@ static void open_flows(struct designer *designer)
 // clang-format off
 static const struct action flow_rows[] = {
     {.name = "project.flows", .keys = "F", .scopes = SCOPE_PANES,
-     .label = "Flows: switch, add, order and set up", .run = open_flows},
+     .label = "Flows and jobs: switch, add, order and set up", .run = open_flows},
 };
 const struct action_group flow_actions = {"Project", flow_rows, WEIR_COUNT(flow_rows)};

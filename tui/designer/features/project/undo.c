@@ -20,8 +20,7 @@ static void undo_or_redo(struct designer *designer, int by)
     }
     show_change(designer);
     if (!designer->dialog) {
-        show_flow(designer,
-                  weir_plan_flow(workspace->plan, revision->flow.text) ? revision->flow.text : designer->flow);
+        show_flow(designer, flow_by_key(workspace->plan, revision->flow.text) ? revision->flow.text : designer->flow);
         canvas_select_name(&designer->view.canvas, revision->component.text);
     }
     show_message(designer, STYLE_PLAIN, "%s: %s", by < 0 ? "Undone" : "Redone", revision->change.text);

@@ -3,17 +3,23 @@
 
 enum { MAX_RUNS = 500 };
 
+static const struct weir_recording *recording_in(const struct designer *designer, const struct monitor *monitor)
+{
+    struct run_sample sample = monitor_sample(monitor, designer->flow);
+    return sample.job ? sample.job : sample.recording;
+}
+
 static const char *needs_two_runs(const struct designer *designer)
 {
     bool has_both =
-        monitor_sample(&designer->runs->earlier, designer->flow).recording && shown_sample(designer).recording;
-    return has_both ? NULL : "Run the flow twice first, or compare runs from the history";
+        recording_in(designer, &designer->runs->earlier) && recording_in(designer, &designer->runs->monitor);
+    return has_both ? NULL : "Run it twice first, or compare runs from the history";
 }
 
 static void draw_comparison(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area)
 {
-    const struct weir_recording *before = monitor_sample(&designer->runs->earlier, designer->flow).recording;
-    const struct weir_recording *after = shown_sample(designer).recording;
+    const struct weir_recording *before = recording_in(designer, &designer->runs->earlier);
+    const struct weir_recording *after = recording_in(designer, &designer->runs->monitor);
     if (before)
         comparison_draw(&dialog->scroll, surface, area, before, after);
     scroll_draw_thumb(&dialog->scroll, surface, dialog->frame);
@@ -65,7 +71,8 @@ static bool open_run(struct designer *designer, const struct subject *subject, c
         (marked && !monitor_open(&runs->earlier, marked > run->id ? run->id : marked, &designer->error)))
         return show_error(designer);
     dialog_close(designer);
-    arrange_panes(designer, ARRANGE_DIAGNOSE);
+    arrange_panes(designer, shows_job(designer) ? ARRANGE_RUN : ARRANGE_DIAGNOSE);
+    runs->rearranged = shows_job(designer);
     designer->announce(designer, CHANGE_RUN_BEGAN);
     designer->runs->is_current = true;
     if (marked)
@@ -76,22 +83,26 @@ static bool open_run(struct designer *designer, const struct subject *subject, c
 static void open_history(struct designer *designer)
 {
     struct history_list *history = &designer->runs->history;
-    struct weir_history_query query = {workspace_path(designer->workspace), designer->flow, MAX_RUNS};
+    struct weir_history_query query = {
+        .project = workspace_path(designer->workspace), .flow = designer->flow, .limit = MAX_RUNS};
     history_list_free(history);
     if (!history_list_load(history, designer->memory, &query, &designer->error))
         show_error(designer);
     else if (!history_list_selected(history))
-        show_message(designer, STYLE_WARNING, "This flow has no past runs");
+        show_message(designer, STYLE_WARNING, "%s",
+                     shows_all_flows(designer) ? "Open a flow to see its past runs"
+                     : shows_job(designer)     ? "This job has no past runs"
+                                               : "This flow has no past runs");
     else
-        dialog_open(designer,
-                    (struct dialog_spec){.scope = SCOPE_SHEET,
-                                         .title = weir_format(&designer->scratch, "Past runs of %s", designer->flow),
-                                         .wide = true,
-                                         .accept = open_run,
-                                         .accept_hint = "open",
-                                         .verbs = {[ROW_TOGGLE] = {mark_run, "mark to compare"}},
-                                         .draw = draw_history,
-                                         .move = move_in_history});
+        dialog_open(designer, (struct dialog_spec){.scope = SCOPE_SHEET,
+                                                   .title = weir_format(&designer->scratch, "Past runs of %s",
+                                                                        flow_title(designer->flow).text),
+                                                   .wide = true,
+                                                   .accept = open_run,
+                                                   .accept_hint = "open",
+                                                   .verbs = {[ROW_TOGGLE] = {mark_run, "mark to compare"}},
+                                                   .draw = draw_history,
+                                                   .move = move_in_history});
 }
 
 // clang-format off

@@ -1,5 +1,6 @@
 #include "designer/features/runs/runs.h"
 #include "views/gauges.h"
+#include "views/job_panes.h"
 
 static const char *selected_name(const struct designer *designer)
 {
@@ -13,7 +14,8 @@ static void draw_gauges(struct designer *designer, struct surface *surface, stru
                 selected_name(designer), designer->layout.focus == PANE_FLOW);
 }
 
-const struct pane_def gauges_pane = {.scope = SCOPE_READING, .title = "Gauges", .draw = draw_gauges};
+const struct pane_def gauges_pane = {
+    .scope = SCOPE_READING, .title = "Gauges", .why_idle = needs_flow, .draw = draw_gauges};
 
 static void draw_timeline(struct designer *designer, struct surface *surface, struct area inside)
 {
@@ -42,3 +44,60 @@ const struct pane_def timeline_pane = {.scope = SCOPE_TIMELINE,
                                        .draw = draw_timeline,
                                        .scroll = scroll_timeline,
                                        .press = point_on_timeline};
+
+static const char *needs_job_run(const struct designer *designer)
+{
+    return shown_sample(designer).job ? NULL : "Run the job first";
+}
+
+static const char *needs_variables(const struct designer *designer)
+{
+    return !needs_job_run(designer) && shown_sample(designer).job->job->variable_count ? NULL
+                                                                                       : "There are no variables";
+}
+
+static int write_job_pane(struct designer *designer, enum pane pane, struct surface *surface, struct area inside,
+                          int top)
+{
+    enum { CLOCK_WIDTH = 8, NAME_WIDTH = 13 };
+    const struct weir_recording *job = shown_sample(designer).job;
+    struct weir_run *run = pane == PANE_LOG ? designer->runs->run : NULL;
+    struct pane_writer writer = {.surface = surface,
+                                 .area = area_part(inside, (struct area){1, 0, inside.width - 2, inside.height}),
+                                 .y = -top,
+                                 .label_width = run ? CLOCK_WIDTH : NAME_WIDTH,
+                                 .value.memory = designer->memory};
+    if (pane == PANE_VARIABLES)
+        variables_write(&writer, job->job);
+    else if (run)
+        log_write(&writer, run);
+    else
+        record_write(&writer, job);
+    weir_text_free(&writer.value);
+    return writer.y + top;
+}
+
+static void draw_job_pane(struct designer *designer, enum pane pane, struct surface *surface, struct area inside)
+{
+    struct scroll *scroll = &designer->layout.scrolls[pane];
+    /* A log follows its end, unless it has been scrolled back. */
+    bool follows = pane == PANE_LOG && designer->runs->run && scroll_end(scroll) >= scroll->length;
+    scroll_fit(scroll, inside.height, write_job_pane(designer, pane, &(struct surface){0}, inside, 0));
+    if (follows)
+        scroll_by(scroll, scroll->length);
+    write_job_pane(designer, pane, surface, inside, scroll->top);
+}
+
+static void draw_variables(struct designer *designer, struct surface *surface, struct area inside)
+{
+    draw_job_pane(designer, PANE_VARIABLES, surface, inside);
+}
+
+static void draw_log(struct designer *designer, struct surface *surface, struct area inside)
+{
+    draw_job_pane(designer, PANE_LOG, surface, inside);
+}
+
+const struct pane_def variables_pane = {
+    .scope = SCOPE_READING, .title = "Variables", .why_idle = needs_variables, .draw = draw_variables};
+const struct pane_def log_pane = {.scope = SCOPE_READING, .title = "Log", .why_idle = needs_job_run, .draw = draw_log};

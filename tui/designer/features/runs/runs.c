@@ -22,12 +22,12 @@ struct run_sample shown_sample(const struct designer *designer)
     return monitor_sample(&designer->runs->monitor, designer->flow);
 }
 
-static const char *needs_runnable_flow(const struct designer *designer)
+const char *needs_runnable_flow(const struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
     if (is_running(designer))
         return "A run is under way";
-    return flow && flow->component_count ? NULL : "Add a component first";
+    return flow && flow->component_count ? NULL : needs_selection(designer);
 }
 
 static const char *needs_live_run(const struct designer *designer)
@@ -50,9 +50,14 @@ static const char *run_hint(const struct designer *designer)
     return runs_are_dry(designer) ? "dry run" : "run";
 }
 
+static bool is_paused(const struct designer *designer)
+{
+    return designer->runs->monitor.paused || monitor_breakpoint(&designer->runs->monitor);
+}
+
 static const char *pause_hint(const struct designer *designer)
 {
-    return designer->runs->monitor.paused ? "resume" : "pause";
+    return is_paused(designer) ? "resume" : "pause";
 }
 
 static bool free_run(struct background_work *work)
@@ -76,7 +81,7 @@ void archive_run(struct designer *designer)
 {
     struct runs *runs = designer->runs;
     designer->announce(designer, CHANGE_RUN_DROPPED);
-    if (monitor_sample(&runs->monitor, NULL).recording && !is_running(designer)) {
+    if ((monitor_sample(&runs->monitor, NULL).recording || monitor_job(&runs->monitor)) && !is_running(designer)) {
         monitor_clear(&runs->earlier);
         runs->earlier = runs->monitor;
         runs->monitor = (struct monitor){.host = designer->host};
@@ -98,6 +103,11 @@ void runs_follow_change(struct designer *designer, enum designer_change change)
     } else if (change == CHANGE_CLOSING) {
         archive_run(designer);
         monitor_clear(&runs->earlier);
+        weir_arena_clear(&runs->arena);
+        runs->breakpoints = NULL;
+        runs->breakpoint_count = 0;
+    } else if (change == CHANGE_PLAN) {
+        show_breakpoints(designer);
     }
 }
 
@@ -123,23 +133,37 @@ static bool refuse_pipes(struct designer *designer, const struct weir_flow *flow
     return false;
 }
 
-static void start_run(struct designer *designer, enum weir_run_mode mode, bool every_flow, bool paused)
+static bool uses_flow(const struct weir_plan *plan, const struct weir_flow *user, const struct weir_flow *flow,
+                      int depth)
+{
+    bool uses = user == flow;
+    for (size_t i = 0; user && depth < WEIR_MAX_NESTING && !uses && i < user->component_count; i++)
+        uses = uses_flow(plan, task_subject(plan, &user->components[i]), flow, depth + 1);
+    return uses;
+}
+
+void start_run(struct designer *designer, struct weir_run_options options, bool whole_project)
 {
     check_again(designer);
-    if (!every_flow && refuse_problems(designer, current_flow(designer)->problem_count))
+    const struct weir_plan *plan = designer->workspace->plan;
+    const struct weir_flow *chosen = whole_project ? flow_by_key(plan, WEIR_JOB_PREFIX) : current_flow(designer);
+    if (!chosen || (!chosen->is_job && refuse_problems(designer, chosen->problem_count)))
         return;
     struct runs *runs = designer->runs;
-    const char *flows[] = {designer->flow};
-    struct weir_run_options options = designer->run_options;
-    options.check.flows = flows;
-    options.check.flow_count = !every_flow;
-    options.mode = runs_are_dry(designer) ? WEIR_DRY_RUN : mode;
+    bool paused = options.start_paused;
+    options.check.flows = &chosen->name;
+    options.check.flow_count = !chosen->is_job;
+    options.check.job = chosen->is_job && *chosen->name ? chosen->name : NULL;
+    options.mode = runs_are_dry(designer) ? WEIR_DRY_RUN : options.mode;
     options.scheduler = runs->scheduler;
     options.start_paused = paused || runs->pace;
     options.tappable = true;
-    const struct weir_plan *plan = designer->workspace->plan;
+    if (chosen == current_flow(designer))
+        give_breakpoints(designer, &options);
+    /* A job with problems may run itself, in a circle. It is refused when it starts. */
     WEIR_EACH (flow, plan->flows, plan->flow_count)
-        if ((every_flow || flow == current_flow(designer)) && refuse_pipes(designer, flow, options.mode == WEIR_COMMIT))
+        if (!chosen->problem_count && uses_flow(plan, chosen, flow, 0) &&
+            refuse_pipes(designer, flow, options.mode == WEIR_COMMIT))
             return;
     archive_run(designer);
     runs->run = weir_run_start(designer->workspace->project, &options, &designer->error);
@@ -148,7 +172,11 @@ static void start_run(struct designer *designer, enum weir_run_mode mode, bool e
         return;
     }
     weir_run_pace(runs->run, paces[runs->pace].microseconds);
-    weir_run_pause(runs->run, paused);
+    /* Only a run that was held back is let go, since another may be at a breakpoint already. */
+    if (options.start_paused)
+        weir_run_pause(runs->run, paused);
+    runs->stop.text[0] = '\0';
+    designer->layout.scrolls[PANE_LOG] = (struct scroll){0};
     monitor_watch(&runs->monitor, runs->run, designer->workspace->project, &options);
     runs->monitor.paused = paused;
     runs->monitor.slowed = runs->pace;
@@ -164,12 +192,14 @@ static void start_run(struct designer *designer, enum weir_run_mode mode, bool e
 
 static void run_flow(struct designer *designer, int mode)
 {
-    start_run(designer, (enum weir_run_mode)mode, false, false);
+    struct weir_run_options options = designer->run_options;
+    options.mode = (enum weir_run_mode)mode;
+    start_run(designer, options, false);
 }
 
 static void run_every_flow(struct designer *designer)
 {
-    start_run(designer, WEIR_COMMIT, true, false);
+    start_run(designer, designer->run_options, true);
 }
 
 static void cancel_run(struct designer *designer)
@@ -183,19 +213,22 @@ static void set_paused(struct designer *designer, bool paused)
     designer->runs->monitor.paused = paused;
     weir_run_pause(designer->runs->run, paused);
     if (paused)
-        show_message(designer, STYLE_PLAIN, "Paused: %s moves one buffer, and %s resumes",
-                     key_of(designer, "run.step").text, key_of(designer, "run.pause").text);
+        show_message(designer, STYLE_PLAIN, "Paused: %s %s, and %s resumes", key_of(designer, "run.step").text,
+                     shows_job(designer) ? "takes one step" : "moves one buffer", key_of(designer, "run.pause").text);
 }
 
 static void toggle_pause(struct designer *designer)
 {
-    set_paused(designer, !designer->runs->monitor.paused);
+    set_paused(designer, !is_paused(designer));
 }
 
 static void step_run(struct designer *designer)
 {
+    struct weir_run_options options = designer->run_options;
+    options.mode = WEIR_DRY_RUN;
+    options.start_paused = true;
     if (!is_running(designer))
-        start_run(designer, WEIR_DRY_RUN, false, true);
+        start_run(designer, options, false);
     if (is_running(designer)) {
         set_paused(designer, true);
         weir_run_step(designer->runs->run);
@@ -269,16 +302,23 @@ void runs_update(struct designer *designer)
     struct runs *runs = designer->runs;
     runs->was_slowed |= is_running(designer) && (runs->monitor.paused || runs->monitor.slowed);
     enum weir_outcome outcome = is_running(designer) ? monitor_poll(&runs->monitor) : WEIR_RUNNING;
+    follow_breakpoint(designer);
     if (outcome == WEIR_RUNNING)
         return;
-    const char *culprit = weir_run_failed_component(runs->run);
+    const struct weir_recording *job = monitor_job(&runs->monitor);
+    bool is_job = job && (*job->job->job || shows_job(designer));
+    const char *culprit =
+        job && shows_job(designer) ? job->summary.failed_component : weir_run_failed_component(runs->run);
     /* The run may have made files that other flows read. But a dialog's rows point into the plan, so that must stay. */
     if (!designer->dialog && !designer->is_wiring)
         check_again(designer);
-    if (outcome == WEIR_SUCCEEDED)
+    if (outcome == WEIR_SUCCEEDED && is_job)
+        report_job_success(designer, job);
+    else if (outcome == WEIR_SUCCEEDED)
         report_success(designer);
     else if (outcome == WEIR_CANCELLED)
-        show_message(designer, STYLE_WARNING, "Cancelled; the flow wrote nothing");
+        show_message(designer, STYLE_WARNING, "Cancelled; %s",
+                     is_job ? "only what was committed by then is kept" : "the flow wrote nothing");
     else if (weir_run_refusal(runs->run))
         refuse_problems(designer, weir_run_refusal(runs->run)->problem_count);
     else if (outcome == WEIR_REFUSED)
@@ -291,7 +331,7 @@ void runs_update(struct designer *designer)
     if (weir_outcome_is_failure(outcome) && culprit && !designer->dialog && !designer->is_wiring)
         canvas_select_name(&designer->view.canvas, culprit);
     /* What went wrong is listed beside the design. */
-    if (runs->rearranged && (weir_outcome_is_failure(outcome) || outcome == WEIR_REFUSED))
+    if (runs->rearranged && ((weir_outcome_is_failure(outcome) && !is_job) || outcome == WEIR_REFUSED))
         arrange_panes(designer, ARRANGE_DESIGN);
     designer->announce(designer, CHANGE_RUN_ENDED);
 }
@@ -300,15 +340,15 @@ void runs_update(struct designer *designer)
 static const struct action run_rows[] = {
     {.name = "run.start", .keys = "r", .scopes = SCOPE_PANES, .hint_now = run_hint, .hint_rank = 8,
      .hint_only = SCOPE_PANES & ~SCOPE_ROWS,
-     .label = "Run the flow", .why_not = needs_runnable_flow, .run_with = run_flow, .argument = WEIR_COMMIT},
+     .label = "Run the flow or job", .why_not = needs_runnable_flow, .run_with = run_flow, .argument = WEIR_COMMIT},
     {.name = "run.dry", .keys = "R", .scopes = SCOPE_PANES, .label = "Dry run: do all the work, and commit nothing",
      .why_not = needs_runnable_flow, .run_with = run_flow, .argument = WEIR_DRY_RUN},
     {.name = "run.all", .scopes = SCOPE_PANES,
-     .label = "Run every flow of the project, in order", .why_not = needs_runnable_flow, .run = run_every_flow},
+     .label = "Run the project: its first job, or else every flow in order", .why_not = needs_runnable_flow, .run = run_every_flow},
     {.name = "run.pause", .keys = "space", .scopes = SCOPE_PANES, .hint_now = pause_hint, .hint_rank = 9,
      .label = "Pause or resume the run", .why_not = needs_live_run, .run = toggle_pause},
     {.name = "run.step", .keys = ".", .scopes = SCOPE_PANES,
-     .label = "Step: move one buffer, starting a dry run if need be", .why_not = needs_steppable_run, .run = step_run},
+     .label = "Step: move one buffer or start one task, starting a dry run if need be", .why_not = needs_steppable_run, .run = step_run},
     {.name = "run.slow", .keys = ",", .scopes = SCOPE_PANES,
      .label = "Slow motion: slow, slower, or full speed", .run = change_pace},
     {.name = "run.cancel", .keys = "ctrl-c", .scopes = SCOPE_PANES, .hint = "cancel", .hint_rank = 9,

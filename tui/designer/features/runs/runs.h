@@ -1,9 +1,13 @@
-/* Running a flow and watching it, and looking at past runs. */
+/* Running a flow or a job and watching it, and looking at past runs. */
 #pragma once
 
 #include "designer/shell/shell.h"
 #include "views/history_list.h"
 #include "views/monitor.h"
+
+struct breakpoint {
+    const char *job, *task;
+};
 
 struct runs {
     struct weir_run *run; /* live, or the last one, for its error and notes */
@@ -16,6 +20,10 @@ struct runs {
     struct monitor monitor;
     struct monitor earlier; /* the run before, to compare with */
     struct history_list history;
+    struct weir_arena arena; /* for the breakpoints */
+    struct breakpoint *breakpoints;
+    size_t breakpoint_count;
+    struct weir_label stop; /* the breakpoint that the user was last shown, and in which turn */
 };
 
 bool is_running(const struct designer *designer);
@@ -24,6 +32,9 @@ bool runs_are_dry(const struct designer *designer);
 /* Of the current flow, at the timeline's cursor. It has no recording if the flow has not been run. */
 struct run_sample shown_sample(const struct designer *designer);
 const char *needs_recording(const struct designer *designer);
+const char *needs_runnable_flow(const struct designer *designer);
+/* Of what is on the canvas, or of the whole project. `options` are the designer's, with what this run changes. */
+void start_run(struct designer *designer, struct weir_run_options options, bool whole_project);
 void scrub_timeline(struct designer *designer, int samples);
 
 /* After each event: samples a live run, and says how it ended. */
@@ -33,3 +44,11 @@ void runs_follow_change(struct designer *designer, enum designer_change change);
 void archive_run(struct designer *designer);
 /* Cancels a run, and frees it on another thread. Accepts NULL. */
 void abandon_run(struct designer *designer, struct weir_run *run);
+
+/* Marks the boxes that have breakpoints. */
+void show_breakpoints(struct designer *designer);
+/* Gives a run of the job on the canvas its breakpoints. */
+void give_breakpoints(struct designer *designer, struct weir_run_options *options);
+/* Goes to the task, when a run has newly stopped at a breakpoint. */
+void follow_breakpoint(struct designer *designer);
+void report_job_success(struct designer *designer, const struct weir_recording *job);
