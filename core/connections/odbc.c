@@ -10,7 +10,7 @@ static bool check_connection_string(const struct settings *settings, struct weir
 const struct connection_def odbc_connection = {
     .type = {.name = "odbc",
              .title = "ODBC",
-             .summary = "Any database with a unixODBC driver, such as SQL Server",
+             .summary = "Any database with a unixODBC driver, such as MariaDB",
              .manual = "`connection_string` names a data source (`DSN=sales`) or a driver and its settings. Each key "
                        "takes `${parameter}` and `${env:NAME}`, and a password comes only from the environment.\n\n"
                        "```yaml\n"
@@ -27,9 +27,7 @@ const struct connection_def odbc_connection = {
                  PROPERTY(.key = "user", .kind = WEIR_PROPERTY_TEXT, .help = "The name to log in with, passed as UID"),
                  PROPERTY(.key = "password", .kind = WEIR_PROPERTY_SECRET,
                           .help = "${env:NAME}, the environment variable that holds the password; passed as PWD"),
-                 PROPERTY(.key = "lock_timeout", .kind = WEIR_PROPERTY_NUMBER, .advanced = true,
-                          .help = "How many seconds to wait for a lock; by default 15 if another connection may lead "
-                                  "to the same database, and else as the server sets it"))},
+                 &lock_timeout_property)},
     .on_server = true,
     .check = check_connection_string,
     DATABASE_CONNECTION(odbc_driver),

@@ -84,10 +84,10 @@ static bool visit_sql(struct reference_search *search, struct weir_node *owner, 
     return true;
 }
 
-static bool is_odbc(const struct weir_node *connection)
+static bool may_be_sql_server(const struct weir_node *connection)
 {
     const char *type = weir_node_text(connection, "type");
-    return type && strcmp(type, "odbc") == 0;
+    return type && (strcmp(type, "sqlserver") == 0 || strcmp(type, "odbc") == 0);
 }
 
 static bool point_connection(struct draft *draft, struct weir_node *connection, const char *target)
@@ -96,7 +96,7 @@ static bool point_connection(struct draft *draft, struct weir_node *connection, 
     const char *type = is_server ? "postgres" : "sqlite";
     if (!connection)
         return false;
-    if (is_odbc(connection) &&
+    if (may_be_sql_server(connection) &&
         !visit_properties(&(struct reference_search){.draft = draft, .name = connection->key, .replacement = type},
                           visit_sql))
         return false;
@@ -112,7 +112,7 @@ static bool point_connections(struct draft *draft, const char *name, const char 
     if (name)
         return point_connection(draft, draft_find(draft, connections, "connection", name), target);
     for (size_t i = 0; (connection = value_item(connections, i)); i++)
-        if (is_odbc(connection) && !point_connection(draft, connection, target))
+        if (may_be_sql_server(connection) && !point_connection(draft, connection, target))
             return false;
     return true;
 }

@@ -32,8 +32,8 @@ static struct span password_in_authority(const char *url)
 /* The value that starts here, without the quotes or braces around it. */
 static struct span value_at(const char *at, bool in_url)
 {
-    const char *ends = in_url ? "&" : *at == '\'' ? "'" : *at == '{' ? "}" : "; \t\r\n";
-    const char *start = at + (!in_url && (*at == '\'' || *at == '{')), *end = start;
+    const char *ends = in_url ? "&" : *at == '\'' ? "'" : *at == '"' ? "\"" : *at == '{' ? "}" : "; \t\r\n";
+    const char *start = at + (!in_url && (*at == '\'' || *at == '"' || *at == '{')), *end = start;
     while (*end && !strchr(ends, *end))
         end = skip_reference(end);
     return (struct span){start, (size_t)(end - start)};

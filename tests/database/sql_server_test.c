@@ -5,21 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SCRIPT(...) ((const struct tds_rule[]){__VA_ARGS__, {0}})
-#define TABLE(its_columns)                                                                                             \
-    {                                                                                                                  \
-        .text = "FROM \"t\" WHERE 1 = 0", .columns = (its_columns)                                                     \
-    }
-#define CATALOG(its_rows)                                                                                              \
-    {                                                                                                                  \
-        .text = "is_identity", .columns = "name nvarchar,identity int,page int", .rows = (its_rows)                    \
-    }
-#define NO_ROWS(its_text)                                                                                              \
-    {                                                                                                                  \
-        .text = (its_text), .columns = "one int"                                                                       \
-    }
-#define PLAIN_TABLE CATALOG(""), NO_ROWS("SELECT 1 WHERE")
-
 struct exchange {
     const char *result; /* out.csv, or the messages of a failure */
     const char *log;

@@ -1,6 +1,8 @@
 /* The names and numbers are those of [MS-TDS], version 7.4. */
 #include "database/tds_endpoint.h"
 
+#include "database/tds_socket.h"
+#include "support/folder.h"
 #include "weir/text.h"
 
 #include <netinet/in.h>
@@ -10,7 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { SQL_BATCH = 1, RPC = 3, REPLY = 4, ATTENTION = 6, TRANSACTION = 14, LOGIN = 16, PRELOGIN = 18 };
+enum { SQL_BATCH = 1, RPC = 3, REPLY = 4, ATTENTION = 6, BULK = 7, TRANSACTION = 14, LOGIN = 16, PRELOGIN = 18 };
 enum { SP_EXECUTESQL = 10, SP_PREPARE = 11, SP_EXECUTE = 12, SP_PREPEXEC = 13, SP_UNPREPARE = 15, TM_COMMIT = 7 };
 enum { DONE = 0xFD, DONEPROC = 0xFE, DONEINPROC = 0xFF, MORE = 1, FAILED = 2, COUNTED = 0x10, ATTENDED = 0x20 };
 enum { INTN = 0x26, DATEN = 0x28, VARCHAR = 0xA7, NVARCHAR = 0xE7, HEADER = 8, PACKET = 4096 };
@@ -26,7 +28,10 @@ static struct weir_text in, out, logged;
 static size_t at; /* in `in` */
 static const char *prepared[256];
 static size_t prepared_count;
-static bool stands;
+static bool stands, hangs_up;
+static struct tds_server server;
+static unsigned port;
+static const char *copied; /* the rows of the last bulk copy */
 
 static void put_number(uint64_t number, size_t size)
 {
@@ -45,6 +50,37 @@ static void put_done(unsigned token, unsigned status, uint64_t rows)
     put_number(rows, 8);
 }
 
+#define TYPE(name, bytes)                                                                                              \
+    {                                                                                                                  \
+        name, bytes, sizeof(bytes) - 1                                                                                 \
+    }
+
+static const struct {
+    const char *name, *bytes;
+    size_t size;
+} types[] = {
+    TYPE("varchar", "\xa7\x28\0" COLLATION),
+    TYPE("nvarchar", "\xe7\x28\0" COLLATION),
+    TYPE("nvarchar(max)", "\xe7\xff\xff" COLLATION),
+    TYPE("char(3)", "\xaf\x03\0" COLLATION),
+    TYPE("varbinary(3)", "\xa5\x03\0"),
+    TYPE("xml", "\xf1\0"),
+    TYPE("bit", "\x68\x01"),
+    TYPE("tinyint", "\x26\x01"),
+    TYPE("int", "\x26\x04"),
+    TYPE("real", "\x6d\x04"),
+    TYPE("money", "\x6e\x08"),
+    TYPE("smallmoney", "\x6e\x04"),
+    TYPE("decimal(20 2)", "\x6a\x0d\x14\x02"),
+    TYPE("date", "\x28"),
+    TYPE("time(0)", "\x29\0"),
+    TYPE("smalldatetime", "\x6f\x04"),
+    TYPE("datetime", "\x6f\x08"),
+    TYPE("datetime2(3)", "\x2a\x03"),
+    TYPE("datetimeoffset(7)", "\x2b\x07"),
+    TYPE("uniqueidentifier", "\x24\x10"),
+};
+
 /* Gives the first letter of each column's type. */
 static const char *put_columns(const char *columns)
 {
@@ -55,17 +91,9 @@ static const char *put_columns(const char *columns)
         const char *type = strchr(column, ' ') + 1;
         PUT("\0\0\0\0\x09\0");
         kinds[count] = *type;
-        if (*type == 'v' || *type == 'n') {
-            put_number(*type == 'v' ? VARCHAR : NVARCHAR, 1);
-            PUT("\x28\0" COLLATION);
-        } else if (strcmp(type, "date") == 0) {
-            put_number(DATEN, 1);
-        } else {
-            weir_text_add(&out, *type == 'i'   ? "\x26\x04"
-                                : *type == 'r' ? "\x6d\x04"
-                                : *type == 's' ? "\x6f\x04"
-                                               : "\x6f\x08");
-        }
+        for (size_t i = 0; i < WEIR_COUNT(types); i++)
+            if (strcmp(types[i].name, type) == 0)
+                weir_text_append(&out, types[i].bytes, types[i].size);
         put_number((size_t)(type - column - 1), 1);
         put_wide(column, (size_t)(type - column - 1));
     }
@@ -99,7 +127,7 @@ static struct tds_rule rule_for(const char *sql)
     if (strstr(sql, "ROLLBACK TRANSACTION") && !stands)
         return (struct tds_rule){.error = 3903};
     const struct tds_rule *rule = rules;
-    while (rule->text && !strstr(sql, rule->text))
+    while (rule->text && !strstr(sql, rule->text) && !(strstr(sql, "FROM #weir") && strstr(copied, rule->text)))
         rule++;
     if (!rule->text && strstr(sql, "sys.sql_modules"))
         return (struct tds_rule){.columns = "definition nvarchar"};
@@ -110,6 +138,11 @@ static struct tds_rule rule_for(const char *sql)
 static bool answer(const char *sql, unsigned token, bool runs)
 {
     struct tds_rule rule = rule_for(sql);
+    hangs_up = runs && rule.hangs_up;
+    if (rule.hangs) {
+        write_file("hangs", "");
+        return false;
+    }
     const char *kinds = rule.columns ? put_columns(rule.columns) : NULL;
     runs = runs && !strstr(sql, "WHERE 1 = 0");
     for (unsigned i = 0; runs && rule.rows && i <= rule.repeats; i++)
@@ -205,20 +238,113 @@ static void answer_call(void)
     put_done(DONEPROC, (++at < in.length ? 0x80 | MORE : 0) | (failed ? FAILED : 0), 0);
 }
 
+struct bulk_column {
+    uint64_t type, size;
+};
+
+static void take_bulk_value(struct weir_text *rows, struct bulk_column column)
+{
+    bool is_in_parts = column.size == UINT16_MAX, is_string = column.type >= 0xA5;
+    if (is_in_parts && take_number(8) == UINT64_MAX) {
+        weir_text_add(rows, " <NULL");
+        return;
+    }
+    size_t size = take_number(is_in_parts ? 4 : is_string ? 2 : 1);
+    if (!is_in_parts && size == (is_string ? UINT16_MAX : 0)) {
+        weir_text_add(rows, " <NULL");
+    } else if (column.type == NVARCHAR) {
+        weir_text_format(rows, " <N'%s'", take_text(size, 2));
+    } else if (column.type == INTN) {
+        weir_text_format(rows, " <%d", (int)take_number(size));
+    } else {
+        weir_text_add(rows, " <");
+        for (size_t i = 0; i < size; i++)
+            weir_text_format(rows, "%02x", (unsigned)take_number(1));
+    }
+    at += is_in_parts && size ? 4 : 0;
+}
+
+static void answer_bulk(void)
+{
+    enum { ROW = 0xD1, DECIMALN = 0x6A, DONE_SIZE = 13 };
+    struct weir_text rows = {.memory = arena.memory};
+    size_t count = take_number(3) >> 8;
+    struct bulk_column *columns = WEIR_ARENA_NEW(&arena, struct bulk_column, count);
+    weir_text_add(&logged, "columns");
+    for (size_t i = 0; i < count; i++) {
+        bool is_nullable = take_number(6) >> 32 & 1;
+        uint64_t type = columns[i].type = take_number(1);
+        columns[i].size = take_number(type == DATEN ? 0 : type >= 0xA5 ? 2 : 1);
+        at += type == DECIMALN ? 2 : type == NVARCHAR ? sizeof COLLATION - 1 : 0;
+        weir_text_format(&logged, " %s%s", take_text(2 * take_number(1), 2), is_nullable ? "" : "!");
+    }
+    weir_text_add(&logged, "\n");
+    while (at < in.length && (uint8_t)in.bytes[at] == ROW) {
+        at++;
+        weir_text_add(&rows, "row");
+        for (size_t i = 0; i < count; i++)
+            take_bulk_value(&rows, columns[i]);
+        weir_text_add(&rows, "\n");
+    }
+    bool is_ended = at + DONE_SIZE == in.length && (uint8_t)in.bytes[at] == DONE;
+    bool is_staged = strstr(copied, "#weir");
+    copied = weir_text_keep(&rows, &arena);
+    weir_text_add(&logged, is_staged ? copied : "");
+    answer(is_staged ? "" : copied, DONE, true);
+    hangs_up |= !is_ended;
+}
+
+/* A password has its nibbles swapped, and some bits flipped. */
+static void log_login_text(size_t place, bool is_password)
+{
+    at = place;
+    size_t start = take_number(2), length = take_number(2);
+    weir_text_add(&logged, " ");
+    for (size_t i = 0; i < length; i++) {
+        uint8_t byte = (uint8_t)in.bytes[start + 2 * i], flipped = byte ^ 0xA5;
+        weir_text_format(&logged, "%c", is_password ? (flipped >> 4 | flipped << 4) & 0xFF : byte);
+    }
+}
+
+static void answer_login(void)
+{
+    enum { USER = 40, PASSWORD = 44, DATABASE = 68 };
+    if (server.logs_logins) {
+        weir_text_add(&logged, "login");
+        log_login_text(USER, false);
+        log_login_text(PASSWORD, true);
+        log_login_text(DATABASE, false);
+        weir_text_add(&logged, "\n");
+    }
+    PUT("\xe3\x08\0\x07\x05" COLLATION "\0\xad\x32\0\x01\x74\0\0\x04\x14");
+    put_wide("Microsoft SQL Server", strlen("Microsoft SQL Server"));
+    PUT("\x10\0\0\0");
+    if (server.routes) {
+        PUT("\xe3\x1c\0\x14\x17\0\0");
+        put_number(port | strlen("localhost") << 16, 4);
+        put_wide("localhost", strlen("localhost"));
+        PUT("\0\0");
+    }
+    server.routes = false;
+    put_done(DONE, 0, 0);
+}
+
 static void answer_request(int kind)
 {
     at = 0;
     if (kind == SQL_BATCH || kind == RPC || kind == TRANSACTION)
         at = take_number(4); /* the size of its headers */
-    if (kind == PRELOGIN) {  /* a version, and no encryption */
-        PUT("\0\0\x0b\0\x06\x01\0\x11\0\x01\xff\x10\0\0\0\0\0\x02");
+    if (kind == PRELOGIN) {  /* a version, and whether it requires encryption or has none */
+        PUT("\0\0\x0b\0\x06\x01\0\x11\0\x01\xff\x10\0\0\0\0\0");
+        put_number(server.name && !server.is_strict ? 3 : 2, 1);
     } else if (kind == LOGIN) {
-        PUT("\xe3\x08\0\x07\x05" COLLATION "\0\xad\x32\0\x01\x74\0\0\x04\x14");
-        put_wide("Microsoft SQL Server", strlen("Microsoft SQL Server"));
-        PUT("\x10\0\0\0");
-        put_done(DONE, 0, 0);
+        answer_login();
+    } else if (kind == BULK) {
+        answer_bulk();
     } else if (kind == SQL_BATCH) {
-        answer(take_text(in.length - at, 2), DONE, true);
+        const char *sql = take_text(in.length - at, 2);
+        copied = weir_starts_with(sql, "INSERT BULK") ? sql : copied;
+        answer(sql, DONE, true);
     } else if (kind == RPC) {
         while (at < in.length)
             answer_call();
@@ -228,52 +354,65 @@ static void answer_request(int kind)
     }
 }
 
-static void serve(int client)
+static void serve(void)
 {
     uint8_t packet[1 << 16];
-    while (recv(client, packet, HEADER, MSG_WAITALL) == HEADER) {
+    hangs_up = server.is_strict && !tds_start_tls(false);
+    while (!hangs_up && tds_receive(packet, HEADER)) {
         size_t size = (size_t)(packet[2] << 8 | packet[3]) - HEADER;
-        if (size && recv(client, packet + HEADER, size, MSG_WAITALL) != (ssize_t)size)
+        int kind = packet[0];
+        if (!tds_receive(packet + HEADER, size) || (kind == BULK && !(packet[1] & 1) && size != PACKET - HEADER))
             return;
         weir_text_append(&in, (const char *)packet + HEADER, size);
         if (!(packet[1] & 1))
             continue;
-        answer_request(packet[0]);
-        for (size_t sent = 0; sent < out.length; sent += size) {
+        answer_request(kind);
+        for (size_t sent = 0; sent + (hangs_up ? PACKET : 0) < out.length; sent += size) {
             size = out.length - sent < PACKET - HEADER ? out.length - sent : PACKET - HEADER;
             memcpy(packet,
                    (uint8_t[HEADER]){REPLY, sent + size == out.length, (uint8_t)((size + HEADER) >> 8),
                                      (uint8_t)(size + HEADER)},
                    HEADER);
             memcpy(packet + HEADER, out.bytes + sent, size);
-            send(client, packet, HEADER + size, MSG_NOSIGNAL);
+            tds_send(packet, HEADER + size);
         }
         weir_text_truncate(&in, 0);
         weir_text_truncate(&out, 0);
+        hangs_up |= kind == PRELOGIN && server.name && !server.is_strict && !tds_start_tls(true);
     }
 }
 
 static void *accept_clients(void *unused)
 {
-    for (int client; (client = accept(listener, NULL, NULL)) >= 0; close(client))
-        serve(client);
+    for (; tds_accept(listener); tds_hang_up())
+        serve();
     return unused;
+}
+
+unsigned tds_listen(struct fixture *fixture, const struct tds_rule *script, struct tds_server kind)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    rules = script;
+    server = kind;
+    copied = "";
+    if (server.name)
+        tds_make_certificate(server.name, server.has_expired ? -1 : 1);
+    arena.memory = in.memory = out.memory = logged.memory = fixture->memory;
+    listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof address) || listen(listener, 1) ||
+                         getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}),
+                     0);
+    port = ntohs(address.sin_port);
+    assert_int_equal(pthread_create(&thread, NULL, accept_clients, NULL), 0);
+    return port;
 }
 
 const char *tds_start(struct fixture *fixture, const struct tds_rule *script)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    rules = script;
-    arena.memory = in.memory = out.memory = logged.memory = fixture->memory;
-    listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof address) || listen(listener, 1) ||
-                         getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) ||
-                         pthread_create(&thread, NULL, accept_clients, NULL),
-                     0);
     return weir_arena_format(&fixture->arena,
                              "type: odbc, user: u, connection_string: "
-                             "'Driver=FreeTDS;Server=127.0.0.1;Port=%d;TDS_Version=7.4;ClientCharset=UTF-8'",
-                             ntohs(address.sin_port));
+                             "'Driver=FreeTDS;Server=127.0.0.1;Port=%u;TDS_Version=7.4;ClientCharset=UTF-8'",
+                             tds_listen(fixture, script, (struct tds_server){0}));
 }
 
 const char *tds_stop(struct fixture *fixture)
@@ -281,6 +420,7 @@ const char *tds_stop(struct fixture *fixture)
     shutdown(listener, SHUT_RDWR);
     pthread_join(thread, NULL);
     close(listener);
+    tds_free_certificate();
     weir_arena_clear(&arena);
     weir_text_free(&in);
     weir_text_free(&out);

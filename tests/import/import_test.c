@@ -272,10 +272,9 @@ static void a_project_folder_shares_its_files_and_no_password(void **state)
     const char *project = read_file(*state, "p.yaml");
     assert_contains(project, "Region: north");
     assert_contains(project, "  q_flow:\n");
-    assert_contains(project,
-                    "connections:\n  sales:\n    type: odbc\n    connection_string: Driver={ODBC Driver 18 for "
-                    "SQL Server};Server=host;Database=Sales\n    user: loader\n"
-                    "    password: ${env:SALES_PASSWORD}\n\nflows:");
+    assert_contains(
+        project, "connections:\n  sales:\n    type: sqlserver\n    host: host\n    database: Sales\n    user: loader\n"
+                 "    password: ${env:SALES_PASSWORD}\n\nflows:");
     assert_null(strstr(project, "hunter"));
     assert_null(strstr(output, "hunter"));
     assert_int_equal(run_shell(*state, &output, "weir check p.yaml"), 0);

@@ -29,15 +29,16 @@ struct monkey {
 static void bar_servers(struct designer *designer)
 {
     const char *text = weir_project_text(designer->workspace->project);
-    assert_true(!strstr(text, "type: postgres") && !strstr(text, "type: odbc"));
+    assert_true(!strstr(text, "type: postgres") && !strstr(text, "type: odbc") && !strstr(text, "type: sqlserver"));
     assert_true(!strstr(text, "type: command") && !strstr(text, "type: mail"));
     if (!designer->dialog)
         return;
     struct list *list = &designer->dialog->list;
     for (size_t i = 0; i < list->count; i++) {
         const void *item = list->rows[i].item;
-        list->rows[i].heading |=
-            item == weir_connection_type_find("postgres") || item == weir_connection_type_find("odbc");
+        list->rows[i].heading |= item == weir_connection_type_find("postgres") ||
+                                 item == weir_connection_type_find("odbc") ||
+                                 item == weir_connection_type_find("sqlserver");
     }
     for (size_t i = 0; i < list->count; i++)
         list->rows[i].heading |= same_text(list->rows[i].alias, "command") || same_text(list->rows[i].alias, "mail");

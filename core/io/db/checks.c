@@ -4,7 +4,8 @@
 const struct weir_property database_connection_property = {.key = "connection",
                                                            .kind = WEIR_PROPERTY_CONNECTION,
                                                            .required = true,
-                                                           .choices = CHOICES("sqlite", "postgres", "odbc"),
+                                                           .choices =
+                                                               CHOICES("sqlite", "postgres", "sqlserver", "odbc"),
                                                            .help = "The database, by its name under connections"};
 
 const struct weir_property database_table_property = {

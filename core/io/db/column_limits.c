@@ -75,6 +75,16 @@ bool holds_exact_size(const struct database_column *column, const struct value *
     return value->span.length == column->limits.size;
 }
 
+bool holds_size(const struct database_column *column, const struct value *value)
+{
+    return value->span.length <= column->limits.size;
+}
+
+bool holds_range(const struct database_column *column, const struct value *value)
+{
+    return value->integer >= column->limits.least && value->integer <= column->limits.most;
+}
+
 bool holds_finite(const struct database_column *column, const struct value *value)
 {
     (void)column;

@@ -8,6 +8,8 @@ bool holds_text(const struct database_column *column, const struct value *value)
 bool holds_all_but_nul(const struct database_column *column, const struct value *value);
 bool holds_guid(const struct database_column *column, const struct value *value);
 bool holds_exact_size(const struct database_column *column, const struct value *value);
+bool holds_size(const struct database_column *column, const struct value *value);
+bool holds_range(const struct database_column *column, const struct value *value);
 bool holds_finite(const struct database_column *column, const struct value *value);
 /* Whether text for a char(n) has trailing spaces, but not just those that fill it. */
 bool is_partly_padded(const struct database_column *column, struct span text);

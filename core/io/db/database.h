@@ -111,6 +111,10 @@ struct database_write {
     bool creates;      /* a missing table, even one whose name looks mistyped */
     bool allows_skips; /* the table's triggers, rules and conflict clauses may drop or replace rows */
     bool keeps_sequences;
+
+    /* For SQL Server's bulk copy */
+    struct weir_order order; /* over `schema`, that the rows come in */
+    bool drops_identity, fills_defaults, locks_table, skips_constraints, skips_triggers;
 };
 
 /* Holds the write against the database, as far as that can be reached now. */

@@ -12,7 +12,8 @@
  * they need to. */
 struct database_driver {
     const struct sql_syntax *syntax;
-    const struct sql_dialect *dialect; /* NULL if nothing is pushed down to it */
+    const struct sql_dialect *dialect;     /* NULL if nothing is pushed down to it */
+    const struct odbc_client *odbc_client; /* for one that is built on the ODBC driver */
     size_t state_size, cursor_size, inserter_size;
 
     /* Contacts nothing. */
@@ -118,7 +119,7 @@ struct database_driver {
     void (*close_inserter)(struct database_writer *writer);
 };
 
-extern const struct database_driver sqlite_driver, postgres_driver, odbc_driver;
+extern const struct database_driver sqlite_driver, postgres_driver, odbc_driver, sqlserver_driver;
 
 /* ---- Parameters */
 

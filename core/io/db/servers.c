@@ -1,5 +1,12 @@
 #include "io/db/servers.h"
 
+const struct weir_property lock_timeout_property = {
+    .key = "lock_timeout",
+    .kind = WEIR_PROPERTY_NUMBER,
+    .advanced = true,
+    .help = "How many seconds to wait for a lock; by default 15 if another connection may lead "
+            "to the same database, and else as the server sets it"};
+
 bool fail_connection_lost(const struct database *database, struct weir_error *error)
 {
     return weir_fail_within(error, "lost the connection to %s, so the flow's work there is rolled back",

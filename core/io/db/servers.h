@@ -11,6 +11,8 @@ struct server_error {
     enum { ABOUT_ROW, ABOUT_STATEMENT, ABOUT_NULL } subject;
 };
 
+extern const struct weir_property lock_timeout_property;
+
 /* Puts the consequence before the cause. Returns false. */
 bool fail_connection_lost(const struct database *database, struct weir_error *error);
 /* For a statement that has this word in it. Returns false. */

@@ -8,6 +8,7 @@ enum { UNIT_VALUES = 1 << 16 };
 /* What a server's column would pad, cut or replace. All zero is no limit. */
 struct column_limits {
     size_t size;                    /* in UTF-16 units for text, in bytes for binary(n) */
+    int64_t least, most;            /* of a number's digits */
     size_t max_bytes;               /* of text */
     bool trims;                     /* it drops trailing spaces */
     const uint8_t *repertoire;      /* UNIT_VALUES bits, set for the characters of its code page */

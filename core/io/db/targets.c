@@ -18,6 +18,10 @@ static bool add_target(struct database_writer *writer, const struct database_sha
         struct weir_error cause = *error;
         return weir_fail_setting(error, "table", "%s (columns can leave it out or rename it)", cause.message);
     }
+    if (write->drops_identity && shape->columns[found].limits.is_identity)
+        return (!write_has_key(write, field) && write->schema.count > 1) ||
+               weir_fail_setting(error, "keep_identity", "%s is a key or the only column, so its values must be kept",
+                                 given->name);
     struct database_target *target = &writer->targets[writer->target_count++];
     *target = (struct database_target){
         .column = shape->columns[found], .field = field, .is_key = write_has_key(write, field)};

@@ -2,11 +2,12 @@
 #include "tools/import/importer.h"
 
 #include "data/values/parse.h"
+#include "io/db/tsql/login.h"
+#include "project/connection_string.h"
 
 #include <string.h>
 #include <strings.h>
 
-#define SERVER_KEYS "Data Source|Server|Address|Addr"
 #define DATABASE_KEYS "Initial Catalog|Database"
 #define USER_KEYS "User ID|UID|User|Username"
 #define PASSWORD_KEYS "Password|PWD"
@@ -54,40 +55,11 @@ bool manager_is(const struct manager *manager, const char *kind)
     return strncasecmp(manager->kind, kind, strlen(kind)) == 0;
 }
 
-struct setting {
-    const char *key, *value;
-};
-
-/* A value may stand in quotes or braces, within which a doubled closing mark is one. It keeps them. */
-static bool next_setting(struct importer *importer, const char **text, struct setting *setting)
-{
-    const char *key = *text + strspn(*text, "; \t\r\n"), *equals = strchr(key, '=');
-    if (!equals)
-        return false;
-    const char *value = equals + 1 + strspn(equals + 1, " "), *end = value;
-    if (*end && strchr("\"'{", *end)) {
-        char closing = *end == '{' ? (char)'}' : *end;
-        for (end++; *end; end++)
-            if (*end == closing && *++end != closing)
-                break;
-    }
-    *text = end += strcspn(end, ";");
-    *setting =
-        (struct setting){copy_trimmed(&importer->arena, key, equals), copy_trimmed(&importer->arena, value, end)};
-    return setting->key && setting->value;
-}
-
 const char *connection_setting(struct importer *importer, const char *connection_string, const char *keys)
 {
-    for (struct setting setting; next_setting(importer, &connection_string, &setting);) {
-        size_t length = strlen(setting.value);
-        if (!is_one_of(setting.key, strlen(setting.key), keys))
-            continue;
-        bool is_quoted = length > 1 && strchr("\"'", *setting.value);
-        const char *value =
-            is_quoted ? copy_trimmed(&importer->arena, setting.value + 1, setting.value + length - 1) : setting.value;
-        return value ? value : "";
-    }
+    for (struct connection_pair pair; connection_string_next(&importer->arena, &connection_string, &pair);)
+        if (is_one_of(pair.key, strlen(pair.key), keys))
+            return pair.value;
     return "";
 }
 
@@ -98,36 +70,61 @@ static void add_setting(struct weir_text *text, const char *key, const char *val
                          key, value);
 }
 
-static bool is_for_sql_server(struct importer *importer, const struct manager *manager, const char *saved)
+bool is_for_sql_server(struct importer *importer, const struct manager *manager)
 {
+    const char *saved = xml_setting(manager->settings, "ConnectionString");
     const char *provider = connection_setting(importer, saved, "Provider");
-    return strstr(manager->kind, "SqlClient") || strncasecmp(provider, "SQL", 3) == 0 ||
-           strncasecmp(provider, "MSOLEDBSQL", 10) == 0;
+    return !*connection_setting(importer, saved, "DSN") &&
+           (strstr(manager->kind, "SqlClient") || strncasecmp(provider, "SQL", 3) == 0 ||
+            strncasecmp(provider, "MSOLEDBSQL", 10) == 0 ||
+            strcasestr(connection_setting(importer, saved, "Driver"), "SQL Server"));
 }
 
-static const char *odbc_string(struct importer *importer, const struct manager *manager, const char *saved,
-                               struct weir_import_item *item)
+static void describe_sql_server(struct importer *importer, const char *saved, struct weir_node *connection,
+                                struct weir_import_item *item)
+{
+    struct tsql_login login = {0};
+    struct weir_error error = {0};
+    if (!tsql_read_connection_string(saved, &importer->arena, &login, &error))
+        remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "Part of its connection string is left out: %s.",
+               error.message);
+    if (!login.host)
+        remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "It names no server; set host.");
+    const char *const settings[][2] = {
+        {"type", "sqlserver"},
+        {"host", login.host ? login.host : ""},
+        {"port", login.port},
+        {"instance", login.instance},
+        {"database", login.database},
+        {"kerberos", login.uses_kerberos ? "true" : NULL},
+        {"spn", login.spn},
+        {"encryption", login.encryption == ENCRYPTION_VERIFY ? NULL : tsql_encryption_names[login.encryption]},
+        {"certificate_name", login.certificate_name},
+        {"connection_string", login.is_read_only ? "ApplicationIntent=ReadOnly" : NULL}};
+    for (size_t i = 0; i < WEIR_COUNT(settings); i++)
+        if (settings[i][1])
+            put_text(importer, connection, settings[i][0], settings[i][1]);
+    if (login.encryption == ENCRYPTION_VERIFY)
+        remark(importer, item, WEIR_IMPORT_DIFFERS,
+               "weir verifies the server's certificate; for one of the server's own making, set encryption: trust.");
+}
+
+static void describe_odbc(struct importer *importer, const struct manager *manager, const char *saved,
+                          struct weir_node *connection, struct weir_import_item *item)
 {
     struct weir_text text = {.memory = importer->arena.memory};
     if (*connection_setting(importer, saved, "DSN|Driver")) {
-        for (struct setting setting; next_setting(importer, &saved, &setting);)
-            if (!is_one_of(setting.key, strlen(setting.key), USER_KEYS "|Provider") &&
-                !is_secret(setting.key, setting.value))
-                add_setting(&text, setting.key, setting.value);
-    } else if (is_for_sql_server(importer, manager, saved)) {
-        const char *security = connection_setting(importer, saved, "Integrated Security|Trusted_Connection");
-        add_setting(&text, "Driver", "{ODBC Driver 18 for SQL Server}");
-        add_setting(&text, "Server", connection_setting(importer, saved, SERVER_KEYS));
-        add_setting(&text, "Database", connection_setting(importer, saved, DATABASE_KEYS));
-        if (is_one_of(security, strlen(security), "SSPI|true|yes"))
-            add_setting(&text, "Trusted_Connection", "yes");
+        for (struct connection_pair pair; connection_string_next(&importer->arena, &saved, &pair);)
+            if (!is_one_of(pair.key, strlen(pair.key), USER_KEYS "|Provider") && !is_secret(pair.key, pair.written))
+                add_setting(&text, pair.key, pair.written);
     } else {
         add_setting(&text, "DSN", manager->name);
         remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "%s; define the ODBC data source %s, or rebind it.",
                manager->xml ? "Its provider has no known ODBC driver" : "Its .conmgr file is not beside the package",
                manager->name);
     }
-    return weir_text_keep(&text, &importer->arena);
+    put_text(importer, connection, "type", "odbc");
+    put_text(importer, connection, "connection_string", weir_text_keep(&text, &importer->arena));
 }
 
 static void describe_database(struct importer *importer, const struct manager *manager, struct weir_node *connection,
@@ -135,8 +132,10 @@ static void describe_database(struct importer *importer, const struct manager *m
 {
     const char *saved = xml_setting(manager->settings, "ConnectionString");
     const char *user = connection_setting(importer, saved, USER_KEYS);
-    put_text(importer, connection, "type", "odbc");
-    put_text(importer, connection, "connection_string", odbc_string(importer, manager, saved, item));
+    if (is_for_sql_server(importer, manager))
+        describe_sql_server(importer, saved, connection, item);
+    else
+        describe_odbc(importer, manager, saved, connection, item);
     if (*user)
         put_text(importer, connection, "user", user);
     if (*user || *connection_setting(importer, saved, PASSWORD_KEYS)) {

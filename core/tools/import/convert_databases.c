@@ -98,20 +98,28 @@ void convert_database_source(struct conversion *conversion)
     finish_source(conversion, source, &read);
 }
 
-/* It is said once, of the connection, since nearly every OLE DB Destination is a fast load with these settings. */
-static void remark_on_fast_load(struct conversion *conversion)
+static void set_fast_load(struct conversion *conversion, struct emitted destination)
 {
     long mode = number_in(xml_property(conversion->xml, "AccessMode"));
+    const char *options = xml_property(conversion->xml, "FastLoadOptions");
     if (!conversion->manager || (mode != FAST_LOAD && mode != FAST_LOAD_BY_VARIABLE))
         return;
+    if (!is_for_sql_server(conversion->importer, conversion->manager)) {
+        remark(conversion->importer, conversion->manager->item, WEIR_IMPORT_DIFFERS,
+               "A fast load may have stored defaults for NULLs, and fired no triggers; weir stores NULLs, and fires "
+               "them.");
+        return;
+    }
+    if (!is_true(xml_property(conversion->xml, "FastLoadKeepIdentity")))
+        set_text(conversion, destination, "keep_identity", "false");
     if (!is_true(xml_property(conversion->xml, "FastLoadKeepNulls")))
-        remark(conversion->importer, conversion->manager->item, WEIR_IMPORT_DIFFERS,
-               "Where a column has a default, a fast load stored it in place of NULL; weir stores the NULL.");
-    if (!strcasestr(xml_property(conversion->xml, "FastLoadOptions"), "FIRE_TRIGGERS"))
-        remark(conversion->importer, conversion->manager->item, WEIR_IMPORT_DIFFERS,
-               "A fast load fired no triggers; weir's inserts do.");
-    if (is_true(xml_property(conversion->xml, "FastLoadKeepIdentity")))
-        DIFFERS(conversion, "It kept identity values; on SQL Server, put SET IDENTITY_INSERT ... ON in sql_before.");
+        set_text(conversion, destination, "keep_nulls", "false");
+    if (strcasestr(options, "TABLOCK"))
+        set_text(conversion, destination, "table_lock", "true");
+    if (!strcasestr(options, "CHECK_CONSTRAINTS"))
+        set_text(conversion, destination, "check_constraints", "false");
+    if (!strcasestr(options, "FIRE_TRIGGERS"))
+        set_text(conversion, destination, "fire_triggers", "false");
 }
 
 void convert_database_destination(struct conversion *conversion)
@@ -126,7 +134,7 @@ void convert_database_destination(struct conversion *conversion)
     set_text(conversion, destination, "table", table_of(conversion));
     set_text(conversion, destination, "mode", "append");
     set_value(conversion, destination, "columns", selection_picks(conversion, &selection));
-    remark_on_fast_load(conversion);
+    set_fast_load(conversion, destination);
     handle_row_errors(conversion, destination, &conversion->inputs[0].stream);
 }
 

@@ -113,6 +113,7 @@ void read_manager(struct importer *importer, const struct xml *xml, bool of_proj
 /* By id, or else by refId. One that is missing is made up, as a database. */
 struct manager *find_manager(struct importer *importer, const char *id, const char *reference);
 bool manager_is(const struct manager *manager, const char *kind);
+bool is_for_sql_server(struct importer *importer, const struct manager *manager);
 /* The name of the project's connection for a database or a cache. */
 const char *use_connection(struct importer *importer, struct manager *manager);
 /* A value from "key=value;..."; `keys` lists the spellings, parted by |. */

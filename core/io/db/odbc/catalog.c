@@ -220,7 +220,7 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
     shape->sql_name = database_quote_table(database, table, arena, error);
     const char *sql =
         shape->sql_name ? weir_arena_format(arena, "SELECT * FROM %s WHERE 1 = 0", shape->sql_name) : NULL;
-    if (!sql || (product->find_missing && !product->find_missing(database, &name, arena, shape, error)))
+    if (!sql || (product->find_missing && !product->find_missing(database, table, arena, shape, error)))
         return false;
     if (shape->missing)
         return true;

@@ -7,13 +7,12 @@
 #define ODBC_ENTRY(name) {#name, offsetof(struct odbc_library, name)},
 
 static const struct library_function functions[] = {ODBC_FUNCTIONS(ODBC_ENTRY)};
-static const struct library unix_odbc = {"libodbc.so.2", "libodbc2", functions, WEIR_COUNT(functions)};
 
 /* The first that matches counts. MariaDB may call itself MySQL. */
 static const struct odbc_product *const products[] = {&odbc_sql_server, &odbc_postgres, &odbc_sqlite, &odbc_mariadb,
                                                       &odbc_mysql};
 
-enum { LOGIN_SECONDS = 10, OWN_LOCK_SECONDS = 15, WATCH_NANOSECONDS = 50000000 };
+enum { OWN_LOCK_SECONDS = 15, WATCH_NANOSECONDS = 50000000 };
 
 /* Some drivers take braces for part of the value, so they are added only where they are needed. */
 static void write_value(struct weir_text *text, const char *value, char before, bool in_url)
@@ -71,13 +70,17 @@ void odbc_watch(struct database *database, SQLHSTMT statement)
 static bool start_environment(struct database *database, struct weir_error *error)
 {
     struct odbc_link *link = odbc_link_of(database);
+    const struct odbc_client *client = database->driver->odbc_client;
+    struct library library = {client ? client->file : "libodbc.so.2", client ? client->package : "libodbc2", functions,
+                              WEIR_COUNT(functions)};
     if (link->environment)
         return true;
+    link->product = client ? client->product : NULL;
     link->to_wide = link->to_wide ? link->to_wide : wide_open(true);
     link->to_utf8 = link->to_utf8 ? link->to_utf8 : wide_open(false);
     if (!link->to_wide || !link->to_utf8)
         return weir_fail(error, "iconv cannot convert UTF-16, which ODBC needs");
-    if (!library_load(&unix_odbc, &link->api, error) ||
+    if (!library_load(&library, &link->api, error) ||
         !SQL_SUCCEEDED(link->api.SQLAllocHandle(SQL_HANDLE_ENV, NULL, &link->environment)))
         return false;
     link->api.SQLSetEnvAttr(link->environment, SQL_ATTR_ODBC_VERSION, odbc_number(SQL_OV_ODBC3), 0);
@@ -89,21 +92,31 @@ static bool start_environment(struct database *database, struct weir_error *erro
     return true;
 }
 
-/* `options` go before the user's own. */
-static bool log_in(struct database *database, SQLHDBC connection, const char *options, struct weir_error *error)
+bool odbc_log_in(struct database *database, SQLHDBC connection, const char *attributes, struct weir_error *error)
 {
     const struct odbc_library *api = &odbc_link_of(database)->api;
     struct weir_arena arena = {.memory = database->session->memory};
-    SQLWCHAR *text = wide_copy(database, &arena, weir_arena_format(&arena, "%s%s", options, database->address));
+    SQLWCHAR *text = wide_copy(database, &arena, attributes);
+    api->SQLSetConnectAttrW(connection, SQL_ATTR_LOGIN_TIMEOUT, odbc_number(LOGIN_SECONDS), 0);
+    bool done =
+        text && odbc_check(database,
+                           api->SQLDriverConnectW(connection, NULL, text, SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT),
+                           SQL_HANDLE_DBC, connection, error);
+    weir_arena_clear(&arena);
+    return done;
+}
+
+/* `options` go before the user's own. */
+static bool log_in(struct database *database, SQLHDBC connection, const char *options, struct weir_error *error)
+{
+    if (database->driver->odbc_client)
+        return database->driver->odbc_client->log_in(database, connection, error);
+    struct weir_arena arena = {.memory = database->session->memory};
     const char *password = setting_expanded(&database->session->settings, "password", &arena, error);
-    bool done = text && password;
-    if (done) {
-        api->SQLSetConnectAttrW(connection, SQL_ATTR_LOGIN_TIMEOUT, odbc_number(LOGIN_SECONDS), 0);
-        SQLRETURN status = api->SQLDriverConnectW(connection, NULL, text, SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT);
-        done = odbc_check(database, status, SQL_HANDLE_DBC, connection, error);
-        if (!done)
-            secrets_hide(error, database->address, password);
-    }
+    bool done = password &&
+                odbc_log_in(database, connection, weir_arena_format(&arena, "%s%s", options, database->address), error);
+    if (password && !done)
+        secrets_hide(error, database->address, password);
     weir_arena_clear(&arena);
     return done;
 }
@@ -211,6 +224,8 @@ void odbc_close_connection(struct database *database, SQLHDBC connection)
         return;
     api->SQLEndTran(SQL_HANDLE_DBC, connection, SQL_ROLLBACK);
     api->SQLDisconnect(connection);
+    if (database->driver->odbc_client)
+        database->driver->odbc_client->log_out(database, connection);
     api->SQLFreeHandle(SQL_HANDLE_DBC, connection);
 }
 

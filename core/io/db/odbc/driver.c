@@ -68,15 +68,15 @@ static bool run_each_statement(struct database *database, const struct sql_state
     return done;
 }
 
-static bool execute(struct database *database, const struct sql_statement *sql, struct sql_result *result,
-                    struct weir_error *error)
+bool odbc_execute(struct database *database, const struct sql_statement *sql, struct sql_result *result,
+                  struct weir_error *error)
 {
     return odbc_use_settings(database, NULL, error) &&
            (odbc_product(database)->takes_batches ? run_script : run_each_statement)(database, sql, result, error) &&
            odbc_check_transaction(database, error);
 }
 
-static bool end_task(struct database *database, bool succeeded, struct weir_error *error)
+bool odbc_end_task(struct database *database, bool succeeded, struct weir_error *error)
 {
     struct odbc_link *link = odbc_link_of(database);
     bool moves_sequences = link->before_commit.length && database->session->mode == WEIR_COMMIT;
@@ -88,13 +88,13 @@ static bool end_task(struct database *database, bool succeeded, struct weir_erro
     return done;
 }
 
-static const char *const *savepoints(const struct database *database)
+const char *const *odbc_savepoints(const struct database *database)
 {
     return odbc_product(database)->savepoints;
 }
 
-static bool fit_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
-                      struct weir_error *error)
+bool odbc_fit_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
+                    struct weir_error *error)
 {
     if (odbc_product(database)->fit_query)
         return odbc_product(database)->fit_query(database, query, arena, error);
@@ -103,42 +103,8 @@ static bool fit_query(struct database *database, struct sql_statement *query, st
 }
 
 const struct database_driver odbc_driver = {
-    .syntax = &odbc_syntax,
     .state_size = sizeof(struct odbc_link),
-    .cursor_size = sizeof(struct odbc_cursor),
     .inserter_size = sizeof(struct odbc_inserter),
     .locate = odbc_locate,
-
-    .begin_writing = odbc_begin_writing,
-    .execute = execute,
-    .ask = odbc_ask,
-    .end_task = end_task,
-    .savepoints = savepoints,
-    .prepare = odbc_prepare,
-    .commit = odbc_commit,
-    .disconnect = odbc_disconnect,
-
-    .identify = odbc_connect_main,
-    .list_tables = odbc_list_tables,
-    .describe_table = odbc_describe_table,
-    .describe_query = odbc_describe_query,
-    .fit_query = fit_query,
-    .examine = odbc_examine,
-
-    .add_order_key = odbc_add_order_key,
-    .is_isolated = odbc_is_isolated,
-    .can_probe = odbc_can_probe,
-    .start = odbc_start,
-    .fetch = odbc_fetch,
-    .unpack = odbc_unpack,
-    .close_cursor = odbc_close_cursor,
-
-    .column_for = odbc_column_for,
-    .adapt = odbc_adapt,
-    .create_table = odbc_create_table,
-    .open_inserter = odbc_open_inserter,
-    .start_inserter = odbc_start_inserter,
-    .store = odbc_store,
-    .finish_inserter = odbc_finish_inserter,
-    .close_inserter = odbc_close_inserter,
+    ODBC_DRIVER,
 };

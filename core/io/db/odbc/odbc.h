@@ -36,7 +36,19 @@ enum {
     NATIVE_ZONED                /* an instant that the server shows in the session's time zone */
 };
 
+/* In place of the driver manager: one library, with its own ways to connect and to load a table. */
+struct odbc_client {
+    const char *file, *package;
+    const struct odbc_product *product;
+    bool (*log_in)(struct database *database, SQLHDBC connection, struct weir_error *error);
+    void (*log_out)(struct database *database, SQLHDBC connection); /* also after a failure */
+    bool (*open_table)(struct database_writer *writer, struct weir_error *error);
+    bool (*load_rows)(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error);
+    bool (*finish_table)(struct database_writer *writer, struct weir_error *error);
+};
+
 enum {
+    LOGIN_SECONDS = 10,
     MAX_ARRAY_ROWS = 1024,
     /* How many times the memory of an ordinary row one takes here, in UTF-16 and in the driver's own copies. */
     DRIVER_COPIES = 2
@@ -119,6 +131,7 @@ SQLWCHAR *wide_copy(const struct database *database, struct weir_arena *arena, c
 /* ---- connect.c */
 
 const char *odbc_locate(const struct session *session, struct weir_arena *arena, struct weir_error *error);
+bool odbc_log_in(struct database *database, SQLHDBC connection, const char *attributes, struct weir_error *error);
 /* A new connection, on which no statement commits by itself. */
 SQLHDBC odbc_connect(struct database *database, struct weir_error *error);
 bool odbc_connect_main(struct database *database, struct weir_error *error);
@@ -307,3 +320,24 @@ bool odbc_blame_row(struct database *database);
 /* Whether the last error is about what these rows hold, and not about the statement. */
 bool odbc_rows_are_at_fault(const struct database_writer *writer, const char *rows, uint32_t count,
                             const struct weir_error *error);
+
+/* ---- driver.c */
+
+bool odbc_execute(struct database *database, const struct sql_statement *sql, struct sql_result *result,
+                  struct weir_error *error);
+bool odbc_end_task(struct database *database, bool succeeded, struct weir_error *error);
+const char *const *odbc_savepoints(const struct database *database);
+bool odbc_fit_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
+                    struct weir_error *error);
+
+/* The part of a database_driver that every client shares. */
+#define ODBC_DRIVER                                                                                                    \
+    .syntax = &odbc_syntax, .cursor_size = sizeof(struct odbc_cursor), .begin_writing = odbc_begin_writing,            \
+    .execute = odbc_execute, .ask = odbc_ask, .end_task = odbc_end_task, .savepoints = odbc_savepoints,                \
+    .prepare = odbc_prepare, .commit = odbc_commit, .disconnect = odbc_disconnect, .identify = odbc_connect_main,      \
+    .list_tables = odbc_list_tables, .describe_table = odbc_describe_table, .describe_query = odbc_describe_query,     \
+    .fit_query = odbc_fit_query, .examine = odbc_examine, .add_order_key = odbc_add_order_key,                         \
+    .is_isolated = odbc_is_isolated, .can_probe = odbc_can_probe, .start = odbc_start, .fetch = odbc_fetch,            \
+    .unpack = odbc_unpack, .close_cursor = odbc_close_cursor, .column_for = odbc_column_for, .adapt = odbc_adapt,      \
+    .create_table = odbc_create_table, .open_inserter = odbc_open_inserter, .start_inserter = odbc_start_inserter,     \
+    .store = odbc_store, .finish_inserter = odbc_finish_inserter, .close_inserter = odbc_close_inserter

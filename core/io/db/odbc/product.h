@@ -45,7 +45,7 @@ struct odbc_product {
     bool schemas_are_catalogs;
     bool (*check_table_name)(const char *table, struct weir_arena *arena, struct weir_error *error);
     /* In place of trying to read the table: sets shape->missing. */
-    bool (*find_missing)(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
+    bool (*find_missing)(struct database *database, const char *table, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error);
     /* Where a query may be a script: see tsql_select_like. */
     bool (*select_like)(struct database *database, struct sql_statement *script, struct weir_arena *arena,

@@ -1,6 +1,8 @@
 #include "io/db/odbc/odbc.h"
 
-enum { MESSAGE_UNITS = 512, FIRST_PIECE_BYTES = 1024 };
+enum { MESSAGE_UNITS = 512, FIRST_PIECE_BYTES = 1024, FREETDS_END_OF_STREAM = 20017 };
+
+#define FREETDS_PREFIX "[FreeTDS][SQL Server]"
 
 /* Reports the first diagnostic that is no warning, whose class is 01. Failing that, it reports the last warning, and
  * returns false. */
@@ -18,7 +20,13 @@ static bool find_error(struct odbc_link *link, SQLSMALLINT kind, SQLHANDLE handl
         for (size_t i = 0; i < sizeof link->state; i++)
             link->state[i] = (char)state[i];
         wide_to_utf8(link->to_utf8, message, wide, MESSAGE_UNITS);
-        weir_fail(error, "%s (SQLSTATE %s)", message, link->state);
+        bool is_freetds = weir_starts_with(message, FREETDS_PREFIX) && link->number;
+        if (is_freetds && link->number == FREETDS_END_OF_STREAM) /* which it calls a warning */
+            memcpy(link->state, "08S01", sizeof link->state);
+        if (is_freetds)
+            weir_fail(error, "%s (error %d, SQLSTATE %s)", message + strlen(FREETDS_PREFIX), link->number, link->state);
+        else
+            weir_fail(error, "%s (SQLSTATE %s)", message, link->state);
         if (!weir_starts_with(link->state, "01") && !weir_starts_with(link->state, "00"))
             return true;
     }

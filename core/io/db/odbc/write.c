@@ -51,6 +51,12 @@ static bool prepare_upsert(struct database_writer *writer, struct weir_error *er
     return prepare_for(writer, &inserter->update, &update, error);
 }
 
+/* NULL unless the client loads the rows in its own way. */
+static const struct odbc_client *loading_client(const struct database_writer *writer)
+{
+    return writer->write->table ? writer->database->driver->odbc_client : NULL;
+}
+
 bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
@@ -58,9 +64,12 @@ bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error
     bool upserts = writer->write->mode == DATABASE_UPSERT;
     if (!writer->write->table)
         return open_command(writer, error);
-    inserter->one_by_one = upserts;
-    return (!product->open_table || product->open_table(writer, error)) &&
-           prepare_insert(writer, &inserter->insert, 1, error) && (!upserts || prepare_upsert(writer, error)) &&
+    if (product->open_table && !product->open_table(writer, error))
+        return false;
+    if (loading_client(writer))
+        return loading_client(writer)->open_table(writer, error);
+    inserter->one_by_one |= upserts;
+    return prepare_insert(writer, &inserter->insert, 1, error) && (!upserts || prepare_upsert(writer, error)) &&
            (!inserter->long_rows || prepare_insert(writer, &inserter->long_insert, inserter->long_rows, error));
 }
 
@@ -177,6 +186,8 @@ static bool try_rows(struct database_writer *writer, const char *rows, uint32_t 
     bool found = false;
     if (product->check_rows && !product->check_rows(writer, rows, count, error))
         return false;
+    if (loading_client(writer))
+        return loading_client(writer)->load_rows(writer, rows, count, error);
     if (count == inserter->long_rows)
         return run_long_insert(writer, rows, error);
     if (inserter->find.handle && !odbc_find_key(writer, rows, &found, error))
@@ -224,7 +235,8 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
     const char *rows = load->chunk.bytes + load->starts[first];
     bool goes_on = operator_on_error(writer->op) != ON_ERROR_FAIL;
     uint32_t max = inserter->long_rows ? MIN(*count, inserter->long_rows) : *count;
-    *count = inserter->one_by_one ? 1 : rows_that_fit(load, first, max);
+    if (!loading_client(writer))
+        *count = inserter->one_by_one ? 1 : rows_that_fit(load, first, max);
     if (row_size(rows) > odbc_max_row_bytes(database)) {
         odbc_fail_large_row(database, row_size(rows), error);
         return ROWS_FAILED;
@@ -251,6 +263,8 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
 bool odbc_finish_inserter(struct database_writer *writer, struct weir_error *error)
 {
     const struct odbc_product *product = odbc_product(writer->database);
+    if (loading_client(writer))
+        return loading_client(writer)->finish_table(writer, error);
     return !product->finish_inserter || product->finish_inserter(writer, error);
 }
 

@@ -80,43 +80,47 @@ static const uint8_t *repertoire_of(long code_page, struct weir_arena *arena)
     return repertoire;
 }
 
-static bool is_temporary(const struct sql_table_name *name)
+bool tsql_object_of(const struct database *database, const char *table, struct weir_arena *arena,
+                    struct tsql_object *object, struct weir_error *error)
 {
-    return name->parts[name->count - 1][0] == '#';
+    struct sql_table_name name;
+    const char *sql_name = database_quote_table(database, table, arena, error);
+    if (!sql_name || !sql_split_table_name(table, arena, &name, error))
+        return false;
+    bool is_temporary = name.parts[name.count - 1][0] == '#';
+    const char *home = is_temporary ? "tempdb" : name.count == 3 ? database_quote(database, arena, *name.parts) : NULL;
+    *object = (struct tsql_object){
+        .home = home ? weir_format(arena, "%s.", home) : "",
+        .name = quote_string(arena,
+                             weir_format(arena, "%s%s", is_temporary && name.count == 1 ? "tempdb.." : "", sql_name)),
+        .is_linked = name.count == WEIR_COUNT(name.parts)};
+    return !arena->exhausted;
 }
 
-/* The argument of object_id(), or NULL when out of memory. */
-static const char *object_name(const struct sql_table_name *name, const char *sql_name, struct weir_arena *arena)
-{
-    bool needs_home = is_temporary(name) && name->count == 1;
-    return quote_string(arena, weir_arena_format(arena, "%s%s", needs_home ? "tempdb.." : "", sql_name));
-}
-
-bool tsql_find_missing(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
+bool tsql_find_missing(struct database *database, const char *table, struct weir_arena *arena,
                        struct database_shape *shape, struct weir_error *error)
 {
     struct database_answer missing = {0};
-    bool asked = name->count == TSQL_LINKED_PARTS ||
-                 database_query(database, arena, &missing, error, "SELECT 1 WHERE object_id(N%s) IS NULL",
-                                object_name(name, shape->sql_name, arena));
+    struct tsql_object object;
+    bool asked = tsql_object_of(database, table, arena, &object, error) &&
+                 (object.is_linked || database_query(database, arena, &missing, error,
+                                                     "SELECT 1 WHERE object_id(N%s) IS NULL", object.name));
     shape->missing = missing.count > 0;
     return asked;
 }
 
-bool tsql_limit_table(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
+bool tsql_limit_table(struct database *database, const char *table, struct weir_arena *arena,
                       struct database_shape *shape, bool (*has_code_page)(const struct database_column *column),
                       struct weir_error *error)
 {
     enum { NAME, IS_IDENTITY, CODE_PAGE, FIELDS };
-    const char *home = is_temporary(name) ? "tempdb"
-                       : name->count == 3 ? database_quote(database, arena, *name->parts)
-                                          : "";
-    const char *object = object_name(name, shape->sql_name, arena);
     struct database_answer rows = {0};
-    if (!home || !database_query(database, arena, &rows, error,
-                                 "SELECT name, is_identity, CAST(collationproperty(collation_name, 'CodePage') AS int) "
-                                 "FROM %s%ssys.columns WHERE object_id = object_id(N%s) ORDER BY column_id",
-                                 home, *home ? "." : "", object))
+    struct tsql_object object;
+    if (!tsql_object_of(database, table, arena, &object, error) ||
+        !database_query(database, arena, &rows, error,
+                        "SELECT name, is_identity, CAST(collationproperty(collation_name, 'CodePage') AS int) "
+                        "FROM %ssys.columns WHERE object_id = object_id(N%s) ORDER BY column_id",
+                        object.home, object.name))
         return false;
     const uint8_t *repertoire = NULL;
     long last_page = -1;

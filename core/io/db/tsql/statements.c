@@ -28,13 +28,16 @@ static bool add_declaration(struct weir_text *sql, struct database *database, co
     const struct weir_parameter *parameter = statement->markers[index].parameter;
     struct weir_type type = parameter->type;
     bool is_datetime = false;
-    if (type.kind == WEIR_TIMESTAMP && tsql_datetime_holds((int64_t)parameter_value(parameter).integer) &&
+    if (type.kind == WEIR_TIMESTAMP && !parameter->is_null &&
+        tsql_datetime_holds((int64_t)parameter_value(parameter).integer) &&
         !tsql_meets_datetime(database, statement->text, &statement->markers[index], arena, &is_datetime, error))
         return false;
     bool is_short = type.kind == WEIR_TEXT && strlen(parameter->value) <= TSQL_MAX_SHORT_BYTES / 2;
     const char *name = is_datetime ? "datetime" : is_short ? "nvarchar(4000)" : tsql_type_name(type, arena);
     weir_text_format(sql, "DECLARE @weir%zu %s = ", index, name ? name : "");
-    if (type.kind == WEIR_BYTES)
+    if (parameter->is_null)
+        weir_text_add(sql, "NULL");
+    else if (type.kind == WEIR_BYTES)
         weir_text_format(sql, "0x%s", parameter->value);
     else if (is_datetime) /* with a T, it is read alike in every language */
         weir_text_format(sql, "'%.10sT%s'", parameter->value, parameter->value + strlen("2026-01-31 "));
@@ -85,7 +88,7 @@ bool tsql_select_like(struct database *database, struct sql_statement *script, s
     if (!batch || !database_query(database, arena, &columns, error,
                                   "IF object_id('sys.dm_exec_describe_first_result_set') IS NOT NULL "
                                   "SELECT name, system_type_name FROM sys.dm_exec_describe_first_result_set(N%s, NULL, "
-                                  "0) ORDER BY column_ordinal ELSE SELECT 1 WHERE 1 = 0",
+                                  "0) ORDER BY column_ordinal ELSE SELECT 1 WHERE 0 = 1",
                                   quote_string(arena, batch)))
         return false;
     struct weir_text sql = {.memory = arena->memory};

@@ -26,10 +26,7 @@ bool tsql_check_undoable(struct database *database, const char *sql, struct weir
 
 #define TSQL_BINARY_COLLATION " COLLATE Latin1_General_100_BIN2"
 
-enum {
-    TSQL_MAX_SHORT_BYTES = 8000, /* of a type that is not (max) */
-    TSQL_LINKED_PARTS = 4        /* in the name of a table on a linked server */
-};
+enum { TSQL_MAX_SHORT_BYTES = 8000 /* of a type that is not (max) */ };
 
 /* A key holds 900 bytes, and ignores case unless told. */
 #define TSQL_TEXT_KEY_TYPE "nvarchar(450)" TSQL_BINARY_COLLATION
@@ -42,11 +39,20 @@ bool tsql_datetime_holds(int64_t ticks);
 bool holds_old_datetime(const struct database_column *column, const struct value *value);
 bool holds_smalldatetime(const struct database_column *column, const struct value *value);
 bool holds_datetimeoffset(const struct database_column *column, const struct value *value);
+/* How the catalog is asked about a table. */
+struct tsql_object {
+    const char *home; /* what goes before sys. */
+    const char *name; /* a string, for object_id() */
+    bool is_linked;   /* it is on another server, so the catalog has nothing */
+};
+
+bool tsql_object_of(const struct database *database, const char *table, struct weir_arena *arena,
+                    struct tsql_object *object, struct weir_error *error);
 /* Asks the catalog, since the error for a missing table may end the transaction. */
-bool tsql_find_missing(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
+bool tsql_find_missing(struct database *database, const char *table, struct weir_arena *arena,
                        struct database_shape *shape, struct weir_error *error);
 /* Adds what only the catalog tells. `has_code_page` picks out char, varchar and text. */
-bool tsql_limit_table(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
+bool tsql_limit_table(struct database *database, const char *table, struct weir_arena *arena,
                       struct database_shape *shape, bool (*has_code_page)(const struct database_column *column),
                       struct weir_error *error);
 /* For a command: gives text that it only stores the code page of the column that it goes to. */

@@ -9,8 +9,16 @@ static bool set_up_session(struct database *database, SQLHDBC connection, int lo
            odbc_run_on(database, connection, weir_label_format("SET LOCK_TIMEOUT %d", lock_milliseconds).text, error);
 }
 
+static void limit_range(struct database_column *column, int64_t least, int64_t most)
+{
+    column->limits.least = least;
+    column->limits.most = most;
+    column->holds = holds_range;
+}
+
 static void refine_column(struct database_column *column, size_t size)
 {
+    bool is_money = strstr(column->type_name, "money");
     bool is_old = column->type.kind == WEIR_TIMESTAMP && !weir_starts_with(column->type_name, "datetime2");
     if (is_old && size == strlen("2026-01-31 08:00")) { /* FreeTDS calls both of them datetime */
         column->type_name = "smalldatetime";
@@ -20,8 +28,20 @@ static void refine_column(struct database_column *column, size_t size)
         column->holds = holds_old_datetime;
     } else if (column->native == NATIVE_DATETIMEOFFSET) {
         column->holds = holds_datetimeoffset;
-    } else if (column->native == SQL_WCHAR || column->native == SQL_WVARCHAR) {
+    } else if (column->max_characters) {
         column->limits.size = column->max_characters;
+    } else if (column->native == SQL_VARBINARY && size && size <= TSQL_MAX_SHORT_BYTES) {
+        column->limits.size = size;
+        column->holds = holds_size;
+    } else if (column->native == SQL_TINYINT) {
+        limit_range(column, 0, UINT8_MAX);
+    } else if (column->native == SQL_SMALLINT) {
+        limit_range(column, INT16_MIN, INT16_MAX);
+    } else if (column->native == SQL_INTEGER || (is_money && size == strlen("2147483647"))) {
+        column->type_name = is_money ? "smallmoney" : column->type_name; /* FreeTDS calls both of them money */
+        limit_range(column, INT32_MIN, INT32_MAX);
+    } else if (is_money) {
+        limit_range(column, INT64_MIN, INT64_MAX);
     }
 }
 
@@ -33,7 +53,8 @@ static bool has_code_page(const struct database_column *column)
 static bool refine_table(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error)
 {
-    return tsql_limit_table(database, name, arena, shape, has_code_page, error);
+    (void)name;
+    return tsql_limit_table(database, shape->sql_name, arena, shape, has_code_page, error);
 }
 
 static bool find_view(struct database_writer *writer, struct database_answer *found, struct weir_error *error)
@@ -76,7 +97,7 @@ static bool fit_parameter(struct database *database, const char *sql, const stru
 /* An early date goes as text, which the server would make a datetime. The arguments of EXEC cannot be cast. */
 static struct weir_label cast_for(const char *sql, struct weir_type type, const struct weir_parameter *parameter)
 {
-    bool is_early = parameter && (type.kind == WEIR_DATE || type.kind == WEIR_TIMESTAMP) &&
+    bool is_early = parameter && !parameter->is_null && (type.kind == WEIR_DATE || type.kind == WEIR_TIMESTAMP) &&
                     is_early_date(parameter_cell(parameter)) && !strcasestr(sql, "EXEC") && !strchr(sql, '{');
     return weir_label_format("%s", !is_early ? "" : type.kind == WEIR_DATE ? "date" : "datetime2");
 }
@@ -150,6 +171,7 @@ static bool open_command(struct database_writer *writer, struct weir_error *erro
 
 const struct odbc_product odbc_sql_server = {
     .name = "SQL Server",
+    .connection_type = "sqlserver",
     .set_up_session = set_up_session,
     .errors = tsql_errors,
     .lock_timeout_error = TSQL_LOCK_TIMEOUT,

@@ -1,0 +1,2 @@
+pkg_check_modules(test_gnutls REQUIRED IMPORTED_TARGET gnutls)
+target_link_libraries(database_helpers PRIVATE PkgConfig::test_gnutls)
