@@ -5,7 +5,7 @@ Runs the command with $PORT naming an SMTP server on loopback, and prints what t
 parser reads it. Exits as the command does. The certificate is server.pem, in the working folder.
 """
 import base64
-import email
+import email.message
 import email.policy
 import os
 import socket
@@ -23,7 +23,7 @@ def describe(lines: list[bytes]) -> None:
     for name in ("From", "To", "Cc", "Subject"):
         print(f"{name}: {message[name]}")
     for part in message.walk():
-        if not part.is_multipart():
+        if isinstance(part, email.message.EmailMessage) and not part.is_multipart():
             print(part.get_filename(), repr(part.get_content()))
 
 

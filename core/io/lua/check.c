@@ -23,31 +23,64 @@ bool fail_unknown_variable(const struct weir_plan *plan, const char *name, struc
                      spelling.best ? weir_spelling_hint(&spelling).text : "; add it under parameters");
 }
 
-/* The last tokens that were not spaces or comments, with the latest first. */
-enum { RECENT = 5 };
+/* A window on the tokens that are not spaces or comments: so many on either side of the one at hand. */
+enum { REACH = 4, WINDOW = 2 * REACH + 1 };
 
-static bool check_recent(const struct weir_plan *plan, const struct weir_schema *input, const struct weir_token *recent,
-                         struct weir_error *error)
+struct script_names {
+    const struct weir_plan *plan;
+    const struct weir_schema *input;
+};
+
+static struct weir_label token_text(struct weir_token token)
 {
-    if (recent[0].kind == WEIR_TOKEN_NAME && weir_token_is(recent[1], ".") && weir_token_is(recent[2], "vars") &&
-        !weir_token_is(recent[3], ".")) {
-        struct weir_label name = weir_label_format("%.*s", (int)recent[0].length, recent[0].start);
-        return plan_parameter(plan, name.text) || fail_unknown_variable(plan, name.text, error);
-    }
+    return weir_label_format("%.*s", (int)token.length, token.start);
+}
+
+/* The kind of 5, row.name or vars.name, from `first` to `last`; text if it is part of more, or is not known. */
+static enum weir_kind operand_kind(const struct script_names *names, const struct weir_token *first,
+                                   const struct weir_token *last, struct weir_token beyond)
+{
+    if (beyond.kind == WEIR_TOKEN_SIGN && strchr("+-*/%^.[:#", *beyond.start))
+        return WEIR_TEXT;
+    if (first == last)
+        return WEIR_INT;
+    struct weir_label name = token_text(*last);
+    const struct weir_parameter *variable =
+        weir_token_is(*first, "vars") ? plan_parameter(names->plan, name.text) : NULL;
+    int column = names->input && weir_token_is(*first, "row") ? weir_schema_find(names->input, name.text) : -1;
+    return !weir_token_is(first[1], ".") ? WEIR_TEXT
+           : variable                    ? variable->type.kind
+           : column >= 0                 ? names->input->fields[column].type.kind
+                                         : WEIR_TEXT;
+}
+
+static bool check_token(const struct script_names *names, const struct weir_token *at, struct weir_error *error)
+{
+    if (weir_token_is(at[0], "vars") && !weir_token_is(at[-1], ".") && weir_token_is(at[1], "."))
+        return plan_parameter(names->plan, token_text(at[2]).text) ||
+               fail_unknown_variable(names->plan, token_text(at[2]).text, error);
+    if (!weir_token_is(*at, "==") && !weir_token_is(*at, "~="))
+        return true;
     /* Lua's == is false between any two types, and asks neither. */
-    size_t sign = weir_token_is(recent[1], "-") ? 2 : 1;
-    if (recent[0].kind != WEIR_TOKEN_NUMBER ||
-        !(weir_token_is(recent[sign], "==") || weir_token_is(recent[sign], "~=")) ||
-        !weir_token_is(recent[sign + 2], "."))
+    const struct weir_token *first = at - (at[-1].kind == WEIR_TOKEN_NUMBER ? 1 : 3), *after = at + 1;
+    after += weir_token_is(*after, "-") && after[1].kind == WEIR_TOKEN_NUMBER;
+    const struct weir_token *last = after + (after->kind == WEIR_TOKEN_NUMBER ? 0 : 2);
+    enum weir_kind left = operand_kind(names, first, at - 1, first[-1]),
+                   right = operand_kind(names, after, last, last[1]);
+    if ((left == WEIR_DECIMAL) == (right == WEIR_DECIMAL) ||
+        !weir_type_is_number(TYPE_OF(left == WEIR_DECIMAL ? right : left)))
         return true;
-    struct weir_label name = weir_label_format("%.*s", (int)recent[sign + 1].length, recent[sign + 1].start);
-    const struct weir_parameter *variable = plan_parameter(plan, name.text);
-    int column = input ? weir_schema_find(input, name.text) : -1;
-    if (column >= 0 ? input->fields[column].type.kind != WEIR_DECIMAL
-                    : !variable || variable->type.kind != WEIR_DECIMAL)
-        return true;
-    return weir_fail(error, "%s is a decimal, which in Lua never equals a plain number; write decimal(%s%.*s)",
-                     name.text, sign == 2 ? "-" : "", (int)recent[0].length, recent[0].start);
+    return weir_fail(error,
+                     "%s is a decimal, which in Lua never equals a plain number; put decimal( ) around the number",
+                     token_text(left == WEIR_DECIMAL ? at[-1] : *last).text);
+}
+
+static struct weir_token next_token(struct weir_token token)
+{
+    do
+        token = weir_token_at(WEIR_LUA_TEXT, token.start + token.length);
+    while (token.length && (token.kind == WEIR_TOKEN_SPACE || token.kind == WEIR_TOKEN_COMMENT));
+    return token;
 }
 
 bool weir_script_check(struct weir_memory *memory, const struct weir_plan *plan, const struct weir_schema *input,
@@ -57,16 +90,16 @@ bool weir_script_check(struct weir_memory *memory, const struct weir_plan *plan,
     bool is_sound = script_enter(&syntax.script, compile, error), has_on_row = false;
     *line = syntax.script.line;
     script_close(&syntax.script);
-    struct weir_token recent[RECENT] = {0}, token;
-    for (const char *at = code; is_sound && (token = weir_token_at(WEIR_LUA_TEXT, at)).length; at += token.length) {
-        if (token.kind == WEIR_TOKEN_SPACE || token.kind == WEIR_TOKEN_COMMENT)
-            continue;
-        memmove(recent + 1, recent, sizeof recent - sizeof *recent);
-        recent[0] = token;
-        has_on_row |= weir_token_is(token, "on_row");
-        is_sound = check_recent(plan, input, recent, error);
-        for (const char *before = code; !is_sound && before; before = memchr(before + 1, '\n', (size_t)(at - before)))
+    struct weir_token window[WINDOW], *at = window + REACH;
+    for (size_t i = 0; i < WINDOW; i++)
+        window[i] = i < REACH ? (struct weir_token){.start = code} : next_token(window[i - 1]);
+    while (is_sound && at->length) {
+        has_on_row |= weir_token_is(*at, "on_row");
+        is_sound = check_token(&(struct script_names){plan, input}, at, error);
+        for (const char *next = code; !is_sound && next <= at->start; next = strchrnul(next, '\n') + 1)
             ++*line;
+        memmove(window, window + 1, sizeof window - sizeof *window);
+        window[WINDOW - 1] = next_token(window[WINDOW - 1]);
     }
     return is_sound && (has_on_row || !input || weir_fail(error, "the script needs a function on_row(row)"));
 }
