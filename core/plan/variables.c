@@ -25,13 +25,20 @@ struct weir_expression_scope plan_scope(const struct weir_plan *plan)
                                           .facts = &plan->facts};
 }
 
+/* It suits a variable of any type. */
+static bool is_bare_null(const char *expression)
+{
+    return strcasecmp(expression, "NULL") == 0;
+}
+
 bool plan_evaluate(const struct weir_plan *plan, const char *expression, struct weir_arena *arena,
                    struct weir_parameter *result, struct weir_error *error)
 {
     struct weir_expression_scope scope = plan_scope(plan);
     struct weir_expression_result value;
     struct weir_expression_error failure = {0};
-    bool done = weir_expression_evaluate(arena->memory, &scope, expression, NULL, &value, &failure);
+    bool done = weir_expression_evaluate(arena->memory, &scope, is_bare_null(expression) ? "NULL(DT_I8)" : expression,
+                                         NULL, &value, &failure);
     result->value = weir_text_keep(&value.text, arena);
     result->type = value.type;
     result->is_null = value.is_null;
@@ -256,7 +263,7 @@ bool checker_fit_expression(struct checker *checker, const struct weir_node *nod
     struct weir_expression_scope scope = plan_scope(&checker->plan);
     struct weir_expression_error error = {0};
     *type = TYPE_OF(WEIR_KIND_COUNT);
-    if (strcasecmp(text, "NULL") == 0 || weir_expression_check(checker->arena.memory, &scope, text, type, &error) ||
+    if (is_bare_null(text) || weir_expression_check(checker->arena.memory, &scope, text, type, &error) ||
         (error.in_row && plan_inheritance(&checker->plan, WEIR_EXPRESSION_TEXT, text).is_pending))
         return true;
     checker->arena.exhausted |= !error.cause.message[0];
@@ -266,10 +273,12 @@ bool checker_fit_expression(struct checker *checker, const struct weir_node *nod
 bool checker_fit_type(struct checker *checker, const struct weir_node *node, const char *key,
                       const struct weir_parameter *variable, struct weir_type type)
 {
+    if (type.kind == WEIR_KIND_COUNT)
+        return true;
     enum weir_kind to = variable->type.kind;
     bool widens = (weir_type_is_number(variable->type) && weir_type_is_number(type)) ||
                   (type.kind == WEIR_DATE && to == WEIR_TIMESTAMP);
-    if (type.kind == WEIR_KIND_COUNT || (type.kind != WEIR_BYTES && (to == type.kind || to == WEIR_TEXT || widens)))
+    if (type.kind != WEIR_BYTES && (to == type.kind || to == WEIR_TEXT || widens))
         return true;
     return checker_report(checker, node->line, key,
                           "%s is %s, and would be given %s; cast the value, or change its type", variable->name,

@@ -80,7 +80,7 @@ static void end_unrun(struct task_state *state, enum ending ending)
 {
     state->ending = ending;
     state->gauge.state = WEIR_TASK_SKIPPED;
-    state->is_done = false;
+    state->has_entered = state->is_done = false;
 }
 
 /* A task that the failed run had finished ends as it did then. */
@@ -99,7 +99,7 @@ static void forget(struct task_state *state)
     state->item = NULL;
     state->gauge.turn = state->gauge.turn_count = 0;
     state->gauge.state = WEIR_TASK_WAITING;
-    state->is_done = false;
+    state->has_entered = state->is_done = false;
 }
 
 /* The first in the file that can start, or NULL. Those that never will are ended on the way. */
@@ -197,7 +197,7 @@ static void start(struct round *round, const struct weir_component *task, bool r
     struct weir_error error;
     while (worker->task)
         worker++;
-    resumes &= state->gauge.state == WEIR_TASK_FAILED;
+    resumes &= state->has_entered && !state->is_done;
     if (!resumes)
         forget(state);
     worker->container = round->step;
@@ -288,10 +288,12 @@ struct turn attempt_failed_turn(struct attempt *attempt)
         return (struct turn){0};
     struct turn turn = {.number = step->state->gauge.turn,
                         .item = weir_format(&attempt->arena, "%s", step->state->item)};
-    EACH_TASK (task, attempt->job->job, attempt->task)
-        turn.is_half_done |= state_of(attempt->job, task)->gauge.state != WEIR_TASK_WAITING &&
-                             (state_of(attempt->job, task)->is_done || task->type->is_container);
-    turn.is_half_done &= step->resumes && !setting_bool(&attempt->settings, transaction_property.key);
+    /* Where nothing stays of the turn, the list decides whether there is still one to make. */
+    EACH_TASK (task, attempt->job->job, attempt->task) {
+        const struct task_state *state = state_of(attempt->job, task);
+        turn.is_half_done |= state->is_done || (state->has_entered && !task_def_of(task)->uses_data);
+    }
+    turn.is_half_done &= !setting_bool(&attempt->settings, transaction_property.key);
     return turn;
 }
 

@@ -14,6 +14,7 @@ struct task_state {
     struct weir_task_gauge gauge;
     uint64_t began; /* while it runs */
     enum ending ending;
+    bool has_entered;               /* it has passed its `when`, which a retry or --resume does not test again */
     bool is_done;                   /* --resume need not run it again */
     bool was_run;                   /* in this turn, and not just taken over from the run that failed */
     bool is_reacting;               /* it waits for a failure that stops the others, or follows one that does */

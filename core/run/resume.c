@@ -35,7 +35,8 @@ static bool load_task(struct job_state *state, struct task_state *task, const ch
             return true;
     }
     char *item = strchr(saved, ' ');
-    task->gauge.state = WEIR_TASK_FAILED;
+    task->gauge.state = WEIR_TASK_WAITING;
+    task->has_entered = true;
     task->gauge.turn = item ? strtoull(item, &item, 10) : 0;
     return !item || !*item || (task->item = weir_copy_text(&state->run->host->memory, item + 1));
 }
@@ -111,7 +112,7 @@ static const char *describe_task(const struct task_state *task, struct weir_aren
         return weir_task_state_name(task->gauge.state);
     if (task->item)
         return weir_format(arena, "unfinished %llu %s", (unsigned long long)task->gauge.turn, task->item);
-    return task->gauge.state == WEIR_TASK_FAILED || task->gauge.state == WEIR_TASK_CANCELLED ? "unfinished" : NULL;
+    return task->has_entered ? "unfinished" : NULL;
 }
 
 /* With nothing written, to resume is to start again. */

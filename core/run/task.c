@@ -82,11 +82,12 @@ static const char *place_of(struct attempt *attempt)
 }
 
 /* Whether the task is to do its work. If not, it has stopped the attempt or set `*ending`. */
-static bool is_wanted(struct attempt *attempt, bool is_retry, enum ending *ending)
+static bool is_wanted(struct attempt *attempt, enum ending *ending)
 {
     struct weir_error error = {0};
     bool holds = true;
-    if (!attempt_refresh(attempt) || (!is_retry && !attempt_test(attempt, "when", &holds, &error)))
+    if (!attempt_refresh(attempt) ||
+        (!step_of(attempt)->state->has_entered && !attempt_test(attempt, "when", &holds, &error)))
         return attempt_stop(attempt, WEIR_FAILED, NULL, &error);
     if (!holds) {
         *ending = SKIPPED;
@@ -97,7 +98,7 @@ static bool is_wanted(struct attempt *attempt, bool is_retry, enum ending *endin
     return *ending == FAILED;
 }
 
-static enum ending try_task(struct step *step, bool is_retry)
+static enum ending try_task(struct step *step)
 {
     struct attempt *attempt = &step->attempt;
     const struct task_def *def = task_def_of(attempt->task);
@@ -105,11 +106,9 @@ static enum ending try_task(struct step *step, bool is_retry)
     uint64_t limit = setting_duration(&common, "timeout");
     struct timer timer = {.attempt = attempt};
     enum ending ending = FAILED;
-    /* A container that the failed run had entered has passed its test. */
-    if (!is_wanted(attempt, is_retry || (step->resumes && def->type.is_container), &ending) ||
-        (limit && !start_timer(&timer, limit)))
+    if (!is_wanted(attempt, &ending) || (limit && !start_timer(&timer, limit)))
         return ending;
-    step->state->was_run = true;
+    step->state->has_entered = true;
     bool has_tasks = def->type.is_container || weir_property_of_kind(def->type.properties, WEIR_PROPERTY_JOB);
     bool succeeded = step_run(step, has_tasks ? NO_UNIT : def->uses_data ? DATA_UNIT : PLAIN_UNIT, call_task, NULL);
     if (limit)
@@ -168,7 +167,7 @@ static void end(struct step *step, enum ending ending)
     struct weir_task_gauge *gauge = &state->gauge;
     pthread_mutex_lock(&run->lock);
     gauge->seconds += (double)(run_clock(run) - state->began) / NANOSECONDS_PER_SECOND;
-    gauge->state = ending != FAILED ? (state->was_run ? WEIR_TASK_SUCCEEDED : WEIR_TASK_SKIPPED)
+    gauge->state = ending != FAILED ? (state->has_entered ? WEIR_TASK_SUCCEEDED : WEIR_TASK_SKIPPED)
                    : step->attempt.stop_reason == WEIR_CANCELLED ? WEIR_TASK_CANCELLED
                                                                  : WEIR_TASK_FAILED;
     gauge->runs += gauge->state != WEIR_TASK_SKIPPED;
@@ -202,7 +201,7 @@ void run_task(struct step *step, struct step *container, const struct weir_compo
         step->cause = state->cause;
         step->resumes = resumes && tries == 1;
         step->will_retry |= tries <= retries;
-        enum ending ending = try_task(step, tries > 1);
+        enum ending ending = try_task(step);
         bool failed = ending == FAILED && attempt->stop_reason == WEIR_FAILED;
         bool retries_now = failed && tries <= retries && !container->attempt.stopping;
         if (failed && is_real_job(job) && !step->failed_task)

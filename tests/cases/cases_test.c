@@ -4,6 +4,7 @@
  *   --- components       of a flow named main
  *   --- flow             more keys of that flow
  *   --- top              more keys of the project
+ *   --- project          in place of those three, the whole project
  *   --- each a b         the case is run once for each word, which replaces <each>
  *   --- file NAME        an input; `bytes NAME` reads backslash escapes and has no last line end
  *   --- sqlite NAME      SQL that makes an input
@@ -11,6 +12,8 @@
  *   --- query NAME SQL   the rows that it must give
  *   --- says             words that the notes must hold, one a line
  *   --- fails STATUS...  the same for the failure's message; no file may have changed
+ *   --- exits STATUS     the same, where files may have changed
+ *   --- log              the lines of its log tasks, exactly
  *
  * Each runs under every one of `ways`, and must give the same. A case that expects nothing is refused. */
 #include "support/folder.h"
@@ -89,9 +92,9 @@ static void check_sections(const struct flow_case *parsed)
 {
     size_t expectations = 0;
     WEIR_EACH (section, parsed->sections, parsed->count) {
-        if (is_one_of(section, " want rows query says fails "))
+        if (is_one_of(section, " want rows query says fails exits log "))
             expectations++;
-        else if (!is_one_of(section, " components flow top each file bytes sqlite "))
+        else if (!is_one_of(section, " components flow top project each file bytes sqlite "))
             fail_msg("there is no section \"%s\"", section->kind);
     }
     if (!expectations)
@@ -137,6 +140,10 @@ static const char *lay_out(struct fixture *fixture, const struct flow_case *pars
     struct weir_text yaml = {.memory = fixture->memory};
     weir_text_add(&yaml, "weir: 1\n");
     add_sections(&yaml, parsed, "top", 0);
+    size_t length = yaml.length;
+    add_sections(&yaml, parsed, "project", 0);
+    if (yaml.length > length)
+        return weir_text_finish(&yaml, &fixture->arena);
     weir_text_add(&yaml, "flows:\n  main:\n    components:\n");
     add_sections(&yaml, parsed, "components", 6);
     add_sections(&yaml, parsed, "flow", 4);
@@ -164,9 +171,15 @@ static void expect_section(struct fixture *fixture, const struct section *sectio
         char *sql = weir_arena_text(&fixture->arena, section->argument);
         const char *path = strsep(&sql, " ");
         assert_string_equal(sqlite_rows(fixture, path, sql), section->body);
-    } else if (is(section, "fails") || is(section, "says")) {
+    } else if (is_one_of(section, " fails exits says ")) {
         expect_words(fixture, result->messages, section->body);
     }
+}
+
+static void add_to_log(void *log, const struct weir_note *note)
+{
+    if (note->kind == WEIR_NOTE_LOG)
+        weir_text_format(log, "%s\n", note->text);
 }
 
 static void run_one_way(struct fixture *fixture, const struct flow_case *parsed, const struct way *way)
@@ -174,16 +187,24 @@ static void run_one_way(struct fixture *fixture, const struct flow_case *parsed,
     const char *yaml = lay_out(fixture, parsed, way), *before = folder_digest(fixture), *statuses = "0";
     fixture->host->portable = way->portable;
     fixture->host->pretended_memory = way->machine_memory;
-    struct run_result result = run_project(fixture, yaml, &way->options);
-    for (size_t i = 0; i < parsed->count; i++)
-        statuses = is(&parsed->sections[i], "fails") ? parsed->sections[i].argument : statuses;
+    struct weir_text log = {.memory = fixture->memory};
+    struct weir_run_options options = way->options;
+    options.on_note = add_to_log;
+    options.note_context = &log;
+    struct run_result result = run_project(fixture, yaml, &options);
+    const char *logged = weir_text_keep(&log, &fixture->arena);
+    WEIR_EACH (section, parsed->sections, parsed->count)
+        statuses = is_one_of(section, " fails exits ") ? section->argument : statuses;
     int status = result.outcome == WEIR_SUCCEEDED ? 0 : result.outcome == WEIR_REFUSED ? 2 : 1;
     if (!strchr(statuses, '0' + status))
         fail_msg("way %td gave status %d, not %s: %s", way - ways, status, statuses, result.messages);
-    if (status)
-        assert_string_equal(folder_digest(fixture), before);
-    for (size_t i = 0; i < parsed->count; i++)
-        expect_section(fixture, &parsed->sections[i], &result);
+    WEIR_EACH (section, parsed->sections, parsed->count) {
+        if (is(section, "fails"))
+            assert_string_equal(folder_digest(fixture), before);
+        if (is(section, "log"))
+            assert_string_equal(logged, section->body);
+        expect_section(fixture, section, &result);
+    }
 }
 
 static const char *fill_in(struct fixture *fixture, const char *source, const char *word)

@@ -1,5 +1,6 @@
 # The components that no sample has, for the fault sweep.
 weir: 1
+parameters: {count: {type: int}, last: {type: int}}
 flows:
   write:
     components:
@@ -14,7 +15,9 @@ flows:
       book: {type: xlsx_source, path: out-book.xlsx, columns: {Id: text, Size: text}}
       typed: {type: data_conversion, input: book, columns: {Size: int}}
       sizes: {type: select, input: typed, columns: [Size]}
-      counted: {type: row_count, input: sizes}
+      counted: {type: row_count, input: sizes, set: count}
+      last: {type: aggregate, input: sizes, columns: {Size: max(Size)}}
+      remember: {type: variable_destination, input: last, set: {last: Size}}
       out: {type: csv_destination, input: counted, path: out-sizes.csv}
   script:
     components:

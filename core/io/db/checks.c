@@ -33,8 +33,8 @@ static const struct database_driver *check_driver(struct check *check, const cha
 static bool is_as_flow_will_find_it(const struct check *check)
 {
     const struct weir_node *flow = check->flow->node;
-    bool is_first = flow == weir_node_get(check->plan->root, "flows")->items;
-    return check->about_to_run || (is_first && !weir_node_get(flow, "sql_before"));
+    bool is_first = !check->about_to_run && flow == weir_node_get(check->plan->root, "flows")->items;
+    return check->about_to_run || (is_first && !check_is_in_job(check) && !weir_node_get(flow, "sql_before"));
 }
 
 /* ---- Reading */

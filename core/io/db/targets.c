@@ -77,6 +77,8 @@ static bool bind_marker(const struct weir_schema *schema, const struct weir_plan
     int field = weir_schema_find(schema, name);
     target->field = (size_t)field;
     target->parameter = marker->parameter = field < 0 ? plan_parameter(plan, name) : NULL;
+    if (target->parameter && target->parameter->failure)
+        return weir_fail(error, "%s", target->parameter->failure);
     if (target->parameter)
         target->constant = parameter_cell(target->parameter);
     if (field >= 0 || target->parameter)

@@ -18,7 +18,7 @@ static bool check_files_missing(struct check *check, struct file_source *source)
     if (check->about_to_run || !has_declared)
         return check_source_missing(check, "path", &error);
     check->component->caution = weir_arena_format(check->arena, "%s yet", error.message);
-    return check->component->caution && check_source_declared(check, "path", error.message);
+    return check->component->caution && (source->is_strict || check_source_declared(check, "path", error.message));
 }
 
 static bool read_schema(struct check *check, struct file_source *source, const struct file_format *format,
