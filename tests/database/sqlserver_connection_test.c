@@ -128,7 +128,7 @@ static void each_type_goes_in_its_own_form(void **state)
         {"real", "0.1", "real", "cdcccc3d"},
         {"money", "-922337203685477.5808", "money", "0000008000000000"},
         {"smallmoney", "214748.3647", "smallmoney", "ffffff7f"},
-        {"decimal(20 2)", "-184467440737095516.16", "decimal(20,2)", "00000000000000000001000000"},
+        {"decimal(20 2)", "-184467440737095516.16", "decimal(20,2)", "0000000000000000000100000000000000"},
         {"date", "9999-12-31", "date", "dab937"},
         {"time(0)", "23:59:59", "time(0)", "7f5101"},
         {"smalldatetime", "2079-06-06 23:59:00", "smalldatetime", "ffff9f05"},

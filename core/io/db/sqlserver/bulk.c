@@ -89,10 +89,7 @@ struct bulk_column bulk_column_for(const struct database_column *column)
     if (type.kind != WEIR_DECIMAL)
         return type_def_of(type)->has_time_of_day ? time_column(column) : string_column(column);
     return (struct bulk_column){.type = DECIMALN,
-                                .size = type.precision <= 9    ? 5
-                                        : type.precision <= 19 ? 9
-                                        : type.precision <= 28 ? 13
-                                                               : 17,
+                                .size = 1 + sizeof(int128), /* Babelfish misreads a shorter one */
                                 .scale = type.scale,
                                 .declaration = weir_label_format("decimal(%u,%u)", type.precision, type.scale)};
 }
