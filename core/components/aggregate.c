@@ -110,10 +110,11 @@ const struct component_def aggregate_component = {
              .blocking = WEIR_BLOCKING,
              .properties = PROPERTIES(
                  &input_property,
-                 PROPERTY(.key = "group_by", .kind = WEIR_PROPERTY_KEYS,
+                 PROPERTY(.key = "group_by", .kind = WEIR_PROPERTY_KEYS, .is_main = true,
                           .help = "The columns that make a group, each perhaps with nocase or nopad; with none, all "
                                   "rows are one group"),
-                 PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_AGGREGATES, .choices = CHOICES(AGGREGATE_SUGGESTIONS),
+                 PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_AGGREGATES, .is_main = true,
+                          .choices = CHOICES(AGGREGATE_SUGGESTIONS),
                           .help = "Each new column, as a function such as count(*), sum(x) or median(x)")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .traits = {.adopts_input_order = true, .gains_from_pushdown = true},

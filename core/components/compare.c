@@ -127,7 +127,7 @@ const struct component_def compare_component = {
              .blocking = WEIR_BLOCKING,
              .properties = properties,
              .outputs = OUTPUTS({.name = "added"}, {.name = "changed"}, {.name = "removed"}, {.name = "unchanged"})},
-    .traits = {.inputs = INPUTS_JOINED, .adopts_input_order = true},
+    .traits = {.inputs = INPUTS_JOINED, .adopts_input_order = true, .sorts_input = true},
     .check = check_compare,
     .to_sql = compare_to_sql,
 };

@@ -95,9 +95,9 @@ static void top_to_sql(struct translation *translation)
 static const struct weir_property *const properties[] = {
     &input_property,
     &partition_by_property,
-    PROPERTY(.key = "order_by", .kind = WEIR_PROPERTY_KEYS,
+    PROPERTY(.key = "order_by", .kind = WEIR_PROPERTY_KEYS, .is_main = true,
              .help = "The columns that say which rows are first, with desc for the highest or latest"),
-    PROPERTY(.key = "rows", .kind = WEIR_PROPERTY_INT, .default_value = "1", .min = 1,
+    PROPERTY(.key = "rows", .kind = WEIR_PROPERTY_INT, .default_value = "1", .is_main = true, .min = 1,
              .help = "How many rows of each partition to keep"),
     PROPERTY(.key = "ties", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
              .help = "Also keeps the rows that tie with the last one"),
@@ -124,7 +124,7 @@ const struct component_def top_component = {
          .blocking = WEIR_BLOCKING,
          .properties = properties,
          .outputs = OUTPUTS(MAIN_OUTPUT, {.name = "rest"})},
-    .traits = {.adopts_input_order = true, .gains_from_pushdown = true},
+    .traits = {.adopts_input_order = true, .sorts_input = true, .gains_from_pushdown = true},
     .check = check_top,
     .to_sql = top_to_sql,
 };

@@ -3,7 +3,7 @@
 static const struct weir_property *const properties[] = {
     &input_property,
     &partition_by_property,
-    PROPERTY(.key = "order_by", .kind = WEIR_PROPERTY_KEYS,
+    PROPERTY(.key = "order_by", .kind = WEIR_PROPERTY_KEYS, .is_main = true,
              .help = "The columns that order a partition, each perhaps with desc; with none, rows stay as they came"),
     PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_AGGREGATES, .required = true,
              .choices = CHOICES("row_number()", "rank()", "dense_rank()", "lag(column)", "lead(column)",
@@ -56,7 +56,7 @@ const struct component_def window_component = {
          .blocking = WEIR_BLOCKING,
          .properties = properties,
          .outputs = OUTPUTS(MAIN_OUTPUT)},
-    .traits = {.adopts_input_order = true},
+    .traits = {.adopts_input_order = true, .sorts_input = true},
     .check = window_check,
     .to_sql = window_to_sql,
 };

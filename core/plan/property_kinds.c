@@ -164,6 +164,7 @@ static const struct {
                                             .wording = "`{name: expression}`"}},
     [WEIR_PROPERTY_AGGREGATES] = {.form = {.shape = WEIR_SHAPE_MAP,
                                            .names = WEIR_NAMES_NEW,
+                                           .language = WEIR_EXPRESSION_TEXT,
                                            .example = "{Total: sum(Amount)}",
                                            .wording = "`{name: sum(x)}`"}},
     [WEIR_PROPERTY_TEXT_MAP] = {.form = {.shape = WEIR_SHAPE_MAP,

@@ -35,6 +35,7 @@ struct component_traits {
     bool is_row_by_row;       /* takes each row alone and passes it on in its turn: synchronous, in SSIS's terms */
     bool is_order_sensitive;  /* though row by row, it does something else if the rows come in another order */
     bool adopts_input_order;  /* told of more keys in its input's order, it may order its own rows by them */
+    bool sorts_input;         /* it sorts, stably, an input that is not in the order that it needs */
     bool is_sorted_in_ssis;   /* SSIS marks its output as sorted, though only by the keys where it pairs some */
     bool is_join;             /* gives a row for each pair that matches */
     bool writes_to_database;  /* on its `connection` */

@@ -149,6 +149,13 @@ static void a_needless_sort_is_removed(void **state)
             ORDERS("2000", "random 1 to 9") "sorted: {type: sort, input: orders, keys: [OrderId]}\n" OUT("sorted"),
             .sql = ""});
     write_file("in.csv", read_file(fixture, "out.csv"));
+    expect_cure(fixture,
+                (struct ailment){
+                    "needless_sort", "best sorts what it needs by itself", "remove sorted",
+                    ORDERS("2000", "random 1 to 9") "sorted: {type: sort, input: orders, keys: [Who, OrderId desc]}\n"
+                                                    "best: {type: top, input: sorted, partition_by: [Who], order_by: "
+                                                    "[OrderId desc]}\n" OUT("best"),
+                    .sql = ""});
     expect_cure(fixture, (struct ailment){"needless_sort", "all 2,000 that were read from file", "mark file as sorted",
                                           "file: {type: csv_source, path: in.csv, columns: {OrderId: int}}\n"
                                           "sorted: {type: sort, input: file, keys: [OrderId]}\n" OUT("sorted"),
@@ -192,8 +199,13 @@ static void a_database_sort_keeps_the_ties(void **state)
         "advice: have table ask");
 }
 
-static void a_sort_that_settles_a_merges_ties_stays(void **state)
+static void a_sort_that_settles_ties_stays(void **state)
 {
+    assert_string_equal(
+        CURES(ORDERS("2000", "random 1 to 9") "sorted: {type: sort, input: orders, keys: [Who, OrderId desc]}\n"
+                                              "best: {type: top, input: sorted, partition_by: [Who]}\n" OUT("best"),
+              "needless_sort", usual),
+        "");
     assert_contains(CURES(ORDERS("50", "cycle 1 to 2") "both: {type: sort, input: orders, keys: [Who, OrderId]}\n"
                                                        "sorted: {type: sort, input: both, keys: [Who]}\n"
                                                        "merged: {type: merge, inputs: [sorted, both]}\n" OUT("merged"),
@@ -464,7 +476,7 @@ int main(void)
         FIXTURE_TEST(a_union_that_loses_a_wanted_order_becomes_a_merge),
         FIXTURE_TEST(a_needless_sort_is_removed),
         FIXTURE_TEST(a_database_sort_keeps_the_ties),
-        FIXTURE_TEST(a_sort_that_settles_a_merges_ties_stays),
+        FIXTURE_TEST(a_sort_that_settles_ties_stays),
         FIXTURE_TEST(a_union_with_ties_gets_only_advice),
         FIXTURE_TEST(only_all_of_the_real_rows_show_a_file_sorted),
         FIXTURE_TEST(a_full_cache_must_be_able_to_load),

@@ -95,6 +95,27 @@ static const struct typed_flow flows[] = {
     {.components = "@d: {type: derived_column, input: items, columns: {z: 'j < 0 ? f * 0 : j < 1 ? f : 0.5e0'}}\n"
                    "@a: {type: aggregate, input: @d, group_by: [b], columns: {least: min(z), most: max(z)}}",
      .in_any_order = true},
+    {.components = "@a: {type: aggregate, input: items, group_by: [b], columns: {x: sum(d * j), y: 'max(t + s)', z: "
+                   "count(i + j)}}",
+     .in_any_order = true},
+    {.components = "@w: {type: window, input: items, partition_by: [b], order_by: [t nopad desc], columns: {c1: "
+                   "rank(), c2: row_number(), "
+                   "c3: sum(d), c4: avg(j), c5: fill_down(d), c6: lag(t), c7: 'lead(d * 2, 3)', c8: min(t), c9: "
+                   "max(b), c10: first(f)}}"},
+    {.components = "@w: {type: window, input: items, order_by: [i], frame: 3, columns: {c1: dense_rank(), c2: avg(d), "
+                   "c3: count(*), c4: fill_down(t)}}"},
+    {.components =
+         "@w: {type: window, input: items, partition_by: [t], columns: {c1: last(d), c2: sum(j), c3: row_number()}}"},
+    {.components = "@t: {type: top, input: items, partition_by: [b], order_by: [t desc], rows: 2}"},
+    {.components = "@t: {type: top, input: items, order_by: [i], rows: 2, ties: true}\n"
+                   "@r: {type: select, input: @t.rest, columns: [id, i]}"},
+    {.components =
+         "@d: {type: derived_column, input: items, columns: {id: id + 1 - id % 2 * 2, j: 'id % 3 == 0 ? j : 1'}}\n"
+         "@c: {type: compare, old: items, new: @d, keys: [id desc]}\n"
+         "@m: {type: merge, inputs: [@c.added, @c.changed, @c.removed]}"},
+    {.components = "@d: {type: derived_column, input: items, columns: {t: 'id % 3 == 0 ? t : s'}}\n"
+                   "@c: {type: compare, old: items, new: @d, keys: [id]}\n"
+                   "@r: {type: select, input: @c.unchanged, columns: [id, t]}"},
     {.components = "@e: {type: select, input: items, columns: [t]}"},
 };
 

@@ -8,6 +8,7 @@
 const struct weir_property partition_by_property = {
     .key = "partition_by",
     .kind = WEIR_PROPERTY_KEYS,
+    .is_main = true,
     .help = "The columns that make a partition, each perhaps with nocase or nopad; with none, all rows are one",
 };
 

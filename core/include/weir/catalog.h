@@ -89,6 +89,7 @@ struct weir_property {
     const char *key;
     enum weir_property_kind kind;
     bool required;
+    bool is_main;         /* though optional, it is what the user came for, so the designer asks for it */
     bool advanced;        /* forms list it after the everyday ones */
     bool names_outputs;   /* each key of this map is an output, ahead of the fixed ones */
     bool describes_table; /* it says how one file is written, and would misread another */

@@ -103,6 +103,8 @@ bool reads_pipe(const struct examination *exam, const struct weir_component *com
 size_t reader_count(const struct weir_component *component);
 /* Whether rows that are equal in the order's keys are equal in the other key too. */
 bool order_implies(const struct weir_order *order, struct weir_key other);
+/* Whether the reader could make up for the loss of an input's order, if its own then stays the same. */
+bool can_restore_order(const struct weir_component *reader, const struct weir_order *given);
 /* In SSIS, ordered input does not make an Aggregate stream. */
 bool blocks_in_ssis(const struct weir_component *component);
 /* Whether SSIS, too, would know that the input is ordered by its first keys. */

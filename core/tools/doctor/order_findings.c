@@ -207,6 +207,25 @@ static void report_known_order(struct examination *exam, const struct weir_compo
         ADVISE("remove %s, if a later Merge or Aggregate may order its rows by more keys", sort->name);
 }
 
+/* A Sort whose only reader would sort in the same way. */
+static bool report_sorting_reader(struct examination *exam, const struct weir_component *sort)
+{
+    const struct weir_component *reader = NULL;
+    WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
+        WEIR_EACH (input, each->inputs, each->input_count)
+            reader = input->from == sort ? each : reader;
+    if (reader_count(sort) != 1 || !can_restore_order(reader, &sort->outputs[0].order) || follows_writes(exam, sort))
+        return false;
+    struct trial_edit edit = edit_begin(exam);
+    edit_remove(&edit, sort->name);
+    const char *unsorted = edit_finish(&edit);
+    if (!unsorted)
+        return false;
+    add_finding(exam, "needless_sort", sort, "%s holds %s, though %s sorts what it needs by itself.", sort->name,
+                describe_cost(exam, sort), reader->name);
+    return offer_edit(exam, SAY("remove %s", sort->name), unsorted, NULL);
+}
+
 void find_needless_sort(struct examination *exam, const struct weir_component *component)
 {
     if (!has_role(component, ROLE_SORT) || has_setting(component, "unique", "true") || !component->outputs[0].known)
@@ -217,6 +236,10 @@ void find_needless_sort(struct examination *exam, const struct weir_component *c
     }
     const struct weir_component *source = component->inputs[0].from;
     const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, component);
+    bool came_in_order =
+        !source->input_count && gauge->rows_in >= ROWS_WORTH_A_FINDING && !gauge->counters[WEIR_ROWS_OUT_OF_ORDER];
+    if (!came_in_order && report_sorting_reader(exam, component))
+        return;
     if (source->input_count || component->inputs[0].output)
         return;
     /* A table that happens to come in order need not do so tomorrow. Asking for an order would change it for other
@@ -226,7 +249,7 @@ void find_needless_sort(struct examination *exam, const struct weir_component *c
             (double)gauge->rows_in * exam->evidence.scale >=
                 (gauge->counters[WEIR_ROWS_OUT_OF_ORDER] ? ROWS_WORTH_AN_INDEX : ROWS_WORTH_A_FINDING))
             report_database_sort(exam, component, source);
-    } else if (gauge->rows_in >= ROWS_WORTH_A_FINDING && !gauge->counters[WEIR_ROWS_OUT_OF_ORDER]) {
+    } else if (came_in_order) {
         report_sorted_data(exam, component, source);
     }
 }

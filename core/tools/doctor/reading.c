@@ -63,6 +63,12 @@ bool order_implies(const struct weir_order *order, struct weir_key other)
     return false;
 }
 
+bool can_restore_order(const struct weir_component *reader, const struct weir_order *given)
+{
+    return traits_of(reader)->sorts_input && reader->outputs[0].known &&
+           (reader->internal->facts.has_unique_keys || order_starts_with(&reader->outputs[0].order, given));
+}
+
 bool blocks_in_ssis(const struct weir_component *component)
 {
     return component->blocking == WEIR_BLOCKING || component->type->blocking == WEIR_BLOCKING;

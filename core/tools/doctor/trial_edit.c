@@ -56,7 +56,7 @@ static bool gets_the_same(const struct weir_component *old, const struct weir_co
         const struct weir_output *before = weir_input_source(&old->inputs[i]),
                                  *after = weir_input_source(&new->inputs[i]);
         if (!after || !schemas_equal(&before->schema, &after->schema) ||
-            !order_starts_with(&after->order, &before->order))
+            (!order_starts_with(&after->order, &before->order) && !can_restore_order(old, &before->order)))
             return false;
     }
     return !traits_of(old)->adopts_input_order || old->outputs[0].order.count == new->outputs[0].order.count;
