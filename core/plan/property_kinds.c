@@ -105,6 +105,54 @@ static bool fit_choice(struct checker *checker, const struct weir_property *prop
            expected(checker, property, node, join_choices(checker, property->choices));
 }
 
+static bool fit_duration(struct checker *checker, const struct weir_property *property, const struct weir_node *node)
+{
+    return text_as_duration(node->text, &(uint64_t){0}) ||
+           expected(checker, property, node, "a time such as 30s, 5m or 2h");
+}
+
+static bool fit_name(struct checker *checker, const struct weir_property *property, const struct weir_node *node)
+{
+    bool is_job = property->kind == WEIR_PROPERTY_JOB;
+    const struct weir_node *section = weir_node_get(checker->plan.root, is_job ? "jobs" : "flows");
+    if (name_table_get(is_job ? &checker->jobs_by_name : &checker->roles, node->text) ||
+        (is_job && weir_node_text(checker->component->node, "project")))
+        return true;
+    struct weir_spelling spelling = {.wanted = node->text};
+    for (size_t i = 0; section && section->kind == WEIR_MAP && i < section->count; i++)
+        weir_spelling_offer(&spelling, section->items[i].key);
+    return checker_report(checker, node->line, property->key, "there is no %s named %s%s", is_job ? "job" : "flow",
+                          node->text, weir_spelling_hint(&spelling).text);
+}
+
+static bool fit_condition(struct checker *checker, const struct weir_property *property, const struct weir_node *node)
+{
+    struct weir_type type;
+    return checker_fit_expression(checker, node, property->key, node->text, &type) &&
+           (type.kind == WEIR_BOOL || type.kind == WEIR_KIND_COUNT ||
+            checker_report(checker, node->line, property->key,
+                           "%s must be true or false, and this is %s; compare it with something", property->key,
+                           weir_type_label(type).text));
+}
+
+static bool fit_template(struct checker *checker, const struct weir_property *property, const struct weir_node *node)
+{
+    return checker_fit_template(checker, node, property->key, node->text);
+}
+
+static bool fit_variable(struct checker *checker, const struct weir_property *property, const struct weir_node *node)
+{
+    return checker_settable(checker, node, property->key, variable_named_by(property, node)) != NULL;
+}
+
+static bool fit_assignment(struct checker *checker, const struct weir_property *property, const struct weir_node *node)
+{
+    const struct weir_parameter *variable = checker_settable(checker, node, property->key, node->key);
+    struct weir_type type;
+    return variable && checker_fit_expression(checker, node, property->key, node->text, &type) &&
+           checker_fit_type(checker, node, property->key, variable, type);
+}
+
 static const struct {
     struct weir_property_form form;
     /* Given the scalar, or each one in a list or map. NULL leaves it all to the component's own check. */
@@ -177,25 +225,30 @@ static const struct {
                                           .example = "{connection: SQL}",
                                           .wording = "`{connection: SQL}`"},
                                  .fit = fit_sql_step},
-    [WEIR_PROPERTY_FLOW] = {.form = {.names = WEIR_NAMES_FLOW, .wording = "flow"}},
-    [WEIR_PROPERTY_JOB] = {.form = {.names = WEIR_NAMES_JOB, .wording = "job"}},
-    [WEIR_PROPERTY_DURATION] = {.form = {.wording = "time, as `30s`, `5m` or `2h`"}},
-    [WEIR_PROPERTY_CONDITION] = {.form = {.language = WEIR_EXPRESSION_TEXT, .wording = "expression"}},
-    [WEIR_PROPERTY_TEMPLATE] = {.form = {.wording = "text, with `${name}`"}},
-    [WEIR_PROPERTY_TEMPLATES] = {.form = {.shape = WEIR_SHAPE_LIST, .wording = "`[text, …]`, with `${name}`"}},
-    [WEIR_PROPERTY_VARIABLE] = {.form = {.names = WEIR_NAMES_VARIABLE, .wording = "variable"}},
+    [WEIR_PROPERTY_FLOW] = {.form = {.names = WEIR_NAMES_FLOW, .wording = "flow"}, .fit = fit_name},
+    [WEIR_PROPERTY_JOB] = {.form = {.names = WEIR_NAMES_JOB, .wording = "job"}, .fit = fit_name},
+    [WEIR_PROPERTY_DURATION] = {.form = {.wording = "time, as `30s`, `5m` or `2h`"}, .fit = fit_duration},
+    [WEIR_PROPERTY_CONDITION] = {.form = {.language = WEIR_EXPRESSION_TEXT, .wording = "expression"},
+                                 .fit = fit_condition},
+    [WEIR_PROPERTY_TEMPLATE] = {.form = {.wording = "text, with `${name}`"}, .fit = fit_template},
+    [WEIR_PROPERTY_TEMPLATES] = {.form = {.shape = WEIR_SHAPE_LIST, .wording = "`[text, …]`, with `${name}`"},
+                                 .fit = fit_template},
+    [WEIR_PROPERTY_VARIABLE] = {.form = {.names = WEIR_NAMES_VARIABLE, .wording = "variable"}, .fit = fit_variable},
     [WEIR_PROPERTY_VARIABLES] = {.form = {.shape = WEIR_SHAPE_LIST,
                                           .names = WEIR_NAMES_VARIABLE,
-                                          .wording = "`[variable, …]`"}},
+                                          .wording = "`[variable, …]`"},
+                                 .fit = fit_variable},
     [WEIR_PROPERTY_VARIABLE_MAP] = {.form = {.shape = WEIR_SHAPE_MAP,
                                              .names = WEIR_NAMES_VARIABLE,
                                              .example = "{variable: column}",
-                                             .wording = "`{variable: column}`"}},
+                                             .wording = "`{variable: column}`"},
+                                    .fit = fit_variable},
     [WEIR_PROPERTY_ASSIGNMENTS] = {.form = {.shape = WEIR_SHAPE_MAP,
                                             .names = WEIR_NAMES_VARIABLE,
                                             .language = WEIR_EXPRESSION_TEXT,
                                             .example = "{variable: expression}",
-                                            .wording = "`{variable: expression}`"}},
+                                            .wording = "`{variable: expression}`"},
+                                   .fit = fit_assignment},
 };
 
 _Static_assert(WEIR_COUNT(kinds) == WEIR_PROPERTY_KIND_COUNT, "each kind of property needs a row");

@@ -60,12 +60,24 @@ static void a_resumed_job_ends_as_an_undisturbed_one(void **state)
         assert_int_equal(strspn(output, "0123456789-: "), strlen("2026-01-31 02:15:00 "));
         assert_int_equal(run_shell(fixture, &output, "weir run flow.yaml --resume"), 1);
         assert_contains(output, "load/alert: alert");
+        assert_true(weir_file_exists(".flow.load.resume"));
         write_file("2.csv", "n\n20\n");
         assert_int_equal(run_shell(fixture, &output, "weir run flow.yaml load --resume"), 0);
         assert_string_equal(output, "");
         assert_string_equal(sqlite_rows(fixture, "a.db", "SELECT group_concat(n) FROM t"), "x0,x1,10,x2,20,x3,30\n");
-        assert_false(weir_file_exists("flow.load.resume"));
+        assert_false(weir_file_exists(".flow.load.resume"));
     }
+}
+
+static void a_job_that_was_killed_is_not_resumed(void **state)
+{
+    const char *output;
+    write_file("flow.yaml",
+               "weir: 1\njobs: {j: {tasks: {a: {type: command, run: [sh, -c, 'cp .flow.j.resume left']}}}}\n");
+    assert_int_equal(run_shell(*state, &output, "weir run flow.yaml --resume && mv left .flow.j.resume"), 0);
+    assert_contains(output, "starts at the beginning");
+    assert_int_equal(run_shell(*state, &output, "weir run flow.yaml --resume"), 2);
+    assert_contains(output, "without --resume");
 }
 
 static void the_report_has_tasks_files_and_the_error(void **state)
@@ -228,6 +240,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_resumed_job_ends_as_an_undisturbed_one),
+        FIXTURE_TEST(a_job_that_was_killed_is_not_resumed),
         FIXTURE_TEST(the_report_has_tasks_files_and_the_error),
         FIXTURE_TEST(a_preview_takes_the_first_item_of_the_loop),
         FIXTURE_TEST(a_breakpoint_pauses_each_turn),

@@ -89,6 +89,13 @@ static bool starts_parameter(const struct scanner *scanner, const char *at)
     return starts_word(at[1]) || at[1] == '"' || at[1] == '[';
 }
 
+static const char *parameter_end(const char *name)
+{
+    if (weir_starts_with(name, "System::"))
+        return word_end(name + strlen("System::"));
+    return starts_word(*name) ? word_end(name) : sql_quoted_end(name, false);
+}
+
 struct token sql_next_token(struct scanner *scanner)
 {
     const struct sql_syntax *syntax = scanner->syntax;
@@ -109,8 +116,7 @@ struct token sql_next_token(struct scanner *scanner)
     else if (syntax->dollar_quotes && *at == '$')
         token.end = dollar_quoted_end(at);
     else if (starts_parameter(scanner, at))
-        token =
-            (struct token){TOKEN_PARAMETER, at, starts_word(at[1]) ? word_end(at + 1) : sql_quoted_end(at + 1, false)};
+        token = (struct token){TOKEN_PARAMETER, at, parameter_end(at + 1)};
     else if (starts_word(*at))
         token = (struct token){TOKEN_WORD, at, word_end(at)};
     else if (*at == '.' || *at == '@')
