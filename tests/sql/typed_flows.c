@@ -95,7 +95,7 @@ static const struct typed_flow flows[] = {
     {.components = "@d: {type: derived_column, input: items, columns: {z: 'j < 0 ? f * 0 : j < 1 ? f : 0.5e0'}}\n"
                    "@a: {type: aggregate, input: @d, group_by: [b], columns: {least: min(z), most: max(z)}}",
      .in_any_order = true},
-    {.components = "@a: {type: aggregate, input: items, group_by: [b], columns: {x: sum(d * j), y: 'max(t + s)', z: "
+    {.components = "@a: {type: aggregate, input: items, group_by: [b], columns: {x: sum(d * j), y: 'max(t + t)', z: "
                    "count(i + j)}}",
      .in_any_order = true},
     {.components = "@w: {type: window, input: items, partition_by: [b], order_by: [t nopad desc], columns: {c1: "
@@ -113,7 +113,7 @@ static const struct typed_flow flows[] = {
          "@d: {type: derived_column, input: items, columns: {id: id + 1 - id % 2 * 2, j: 'id % 3 == 0 ? j : 1'}}\n"
          "@c: {type: compare, old: items, new: @d, keys: [id desc]}\n"
          "@m: {type: merge, inputs: [@c.added, @c.changed, @c.removed]}"},
-    {.components = "@d: {type: derived_column, input: items, columns: {t: 'id % 3 == 0 ? t : s'}}\n"
+    {.components = "@d: {type: derived_column, input: items, columns: {t: 'id % 3 == 0 ? t : t + t'}}\n"
                    "@c: {type: compare, old: items, new: @d, keys: [id]}\n"
                    "@r: {type: select, input: @c.unchanged, columns: [id, t]}"},
     {.components = "@e: {type: select, input: items, columns: [t]}"},
