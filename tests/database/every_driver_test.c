@@ -215,6 +215,28 @@ static void an_indexed_reference_is_asked_only_for_the_keys(void **state)
     assert_int_equal(gauge_of(&result, "find")->counters[WEIR_REFERENCE_ROWS], driver->probes ? 1 : 4);
 }
 
+static void a_lookup_adds_the_members_that_it_lacks(void **state)
+{
+    bool is_sqlite = strcmp(driver->product, "SQLite") == 0;
+    struct fixture *fixture = *state;
+    given(state, FORMAT("CREATE TABLE dim(sk integer %s PRIMARY KEY, code text UNIQUE, stub integer);"
+                        "CREATE TABLE facts(sk integer REFERENCES dim); INSERT INTO dim(code) VALUES ('a')",
+                        is_sqlite ? "" : "GENERATED ALWAYS AS IDENTITY"));
+    write_file("in.csv", "code\nz\na\nit's\nz\n");
+    const char *flow = "buffer_rows: 2, components: {a: {type: csv_source, path: in.csv}, "
+                       "find: {type: lookup, input: a, connection: db, table: dim, keys: {code: code}, cache: partial, "
+                       "columns: [sk], no_match: insert, surrogate_key: sk, insert_values: {stub: 1}}, "
+                       "load: {type: db_destination, input: find, connection: db, table: facts, columns: [sk]}, "
+                       "out: {type: csv_destination, input: find, path: out.csv}}";
+    assert_contains(fails(fixture, FORMAT("sql_after: {db: SELECT nothing}, %s", flow)), "nothing");
+    assert_string_equal(succeeds(fixture, EXPORT("table: dim")), "sk,code,stub\n1,a,\n");
+    assert_string_equal(
+        succeeds(fixture, FORMAT("sql_after: {db: \"INSERT INTO dim(code) VALUES ('later')\"}, %s", flow)),
+        "code,sk\nz,2\na,1\nit's,3\nz,2\n");
+    assert_string_equal(succeeds(fixture, EXPORT("table: dim, order_by: [sk]")),
+                        "sk,code,stub\n1,a,\n2,z,1\n3,it's,1\n4,later,\n");
+}
+
 static void a_command_binds_values_and_parameters(void **state)
 {
     struct fixture *fixture =
@@ -300,6 +322,7 @@ int main(void)
         FIXTURE_TEST(sql_after_can_change_a_table_that_was_only_read),
         FIXTURE_TEST(two_sources_stream_side_by_side),
         FIXTURE_TEST(an_indexed_reference_is_asked_only_for_the_keys),
+        FIXTURE_TEST(a_lookup_adds_the_members_that_it_lacks),
         FIXTURE_TEST(a_command_binds_values_and_parameters),
         FIXTURE_TEST(parameters_are_compared_as_what_they_are),
         FIXTURE_TEST(replace_never_cascades),
