@@ -32,6 +32,21 @@ static bool pick_all(struct check *check, struct fuzzy_plan *plan)
     return true;
 }
 
+static bool check_reference_read(struct check *check, const struct fuzzy_plan *plan)
+{
+    const struct key_spec *texts = &plan->indexed.texts, *exact = &plan->indexed.exact;
+    size_t count = 0, *read = WEIR_ARENA_NEW(check->arena, size_t, plan->stored.count + texts->count + exact->count);
+    if (!read)
+        return false;
+    WEIR_EACH (column, plan->stored.columns, plan->stored.count)
+        read[count++] = *column;
+    WEIR_EACH (part, texts->parts, texts->count)
+        read[count++] = part->key.column;
+    WEIR_EACH (part, exact->parts, exact->count)
+        read[count++] = part->key.column;
+    return check_reads_only(check, plan->input, read, count);
+}
+
 static bool check_fuzzy_lookup(struct check *check)
 {
     const struct settings *settings = &check->settings;
@@ -58,7 +73,8 @@ static bool check_fuzzy_lookup(struct check *check)
         return false;
     check_set_output(check, MATCH_OUTPUT, &schema, &input->order);
     check_set_output(check, NO_MATCH_OUTPUT, &input->schema, &input->order);
-    return check_rests_on_row_order(check, 1, "the choice among equally similar rows");
+    return check_reference_read(check, plan) &&
+           check_rests_on_row_order(check, 1, "the choice among equally similar rows");
 }
 
 static bool open_index(struct flow_operator *op, struct weir_error *error)

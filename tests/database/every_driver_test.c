@@ -230,9 +230,9 @@ static void a_lookup_adds_the_members_that_it_lacks(void **state)
                        "out: {type: csv_destination, input: find, path: out.csv}}";
     assert_contains(fails(fixture, FORMAT("sql_after: {db: SELECT nothing}, %s", flow)), "nothing");
     assert_string_equal(succeeds(fixture, EXPORT("table: dim")), "sk,code,stub\n1,a,\n");
-    assert_string_equal(
-        succeeds(fixture, FORMAT("sql_after: {db: \"INSERT INTO dim(code) VALUES ('later')\"}, %s", flow)),
-        "code,sk\nz,2\na,1\nit's,3\nz,2\n");
+    assert_string_equal(succeeds(fixture, flow), "code,sk\nz,2\na,1\nit's,3\nz,2\n");
+    write_file("in.csv", "code\nlater\n");
+    succeeds(fixture, IMPORT("", "table: dim, mode: append"));
     assert_string_equal(succeeds(fixture, EXPORT("table: dim, order_by: [sk]")),
                         "sk,code,stub\n1,a,\n2,z,1\n3,it's,1\n4,later,\n");
 }

@@ -139,7 +139,8 @@ static struct piece *cut_out(struct choice *choice, const struct piece *piece, s
 }
 
 /* Lists the versions that begin at `since` and have not ended, as far as `duplicates` needs them. */
-ALWAYS_INLINE bool collect(struct choice *choice, const struct piece *piece, moment since, struct piece **chosen)
+ALWAYS_INLINE bool collect(struct choice *choice, const struct piece *piece, bool is_sorted, moment since,
+                           struct piece **chosen)
 {
     const struct lookup_config *config = choice->config;
     for (struct piece *last = NULL; piece; piece = piece->next) {
@@ -149,6 +150,8 @@ ALWAYS_INLINE bool collect(struct choice *choice, const struct piece *piece, mom
         for (uint32_t i = piece->count; i--;) {
             struct version version = read_version(choice->as_of, row);
             row += version.row.length;
+            if (is_sorted && version.since > since)
+                return true;
             if (version.since != since || version.until <= choice->value)
                 continue;
             if (last && config->duplicates == DUPLICATES_ERROR && (*chosen)->rows) {
@@ -182,11 +185,7 @@ static bool choose_in_timeline(struct choice *choice, const struct timeline *tim
     if (!look_through(choice, &block->piece))
         return false;
     moment since = chosen_moment(choice);
-    struct piece piece = block[since == next].piece;
-    /* Further pieces repeat the last beginning of the first. */
-    if (since < choice->value && choice->above < next)
-        piece.next = NULL;
-    return since == NO_MOMENT || collect(choice, &piece, since, chosen);
+    return since == NO_MOMENT || collect(choice, &block[since == next].piece, true, since, chosen);
 }
 
 ALWAYS_INLINE bool choose_among_few(struct choice *choice, const struct piece *first, struct piece **chosen)
@@ -195,14 +194,14 @@ ALWAYS_INLINE bool choose_among_few(struct choice *choice, const struct piece *f
         if (!look_through(choice, piece))
             return false;
     moment since = chosen_moment(choice);
-    return since == NO_MOMENT || collect(choice, first, since, chosen);
+    return since == NO_MOMENT || collect(choice, first, false, since, chosen);
 }
 
 bool as_of_choose(struct timelines *timelines, struct batch *const *inputs, uint32_t input_count, uint32_t rows,
                   struct matches *matches, struct weir_error *error)
 {
-    const struct as_of *as_of = timelines->as_of;
-    struct choice choice = {.as_of = as_of, .config = timelines->op->config, .heap = &matches->heap, .error = error};
+    const struct as_of *as_of = timelines->config->as_of;
+    struct choice choice = {.as_of = as_of, .config = timelines->config, .heap = &matches->heap, .error = error};
     const struct timeline **found = byte_heap_alloc(choice.heap, matches->key_count * sizeof *found);
     struct piece **chosen = byte_heap_alloc(choice.heap, rows * sizeof *chosen);
     bool ok = found && chosen && timelines_find(timelines, matches, found, error);

@@ -58,17 +58,14 @@ struct timeline {
 /* For many threads at once. */
 struct timelines {
     struct flow_operator *op;
-    const struct as_of *as_of;
+    const struct lookup_config *config;
     pthread_mutex_t lock;
     struct key_table table; /* under the lock */
     struct spill_file file;
-    shared_count bytes;
-    size_t room;
-    bool stay_on_disk;
+    shared_count disk_overhead; /* the memory that those on disk take */
 };
 
-void timelines_start(struct timelines *timelines, struct flow_operator *op, const struct as_of *as_of,
-                     const struct reference_plan *plan);
+void timelines_start(struct timelines *timelines, struct flow_operator *op);
 void timelines_free(struct timelines *timelines);
 /* As a reference_filter: leaves out the keys that have a timeline. */
 void timelines_skip(void *timelines, const struct key_list *keys, bool *is_known);

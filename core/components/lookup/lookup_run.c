@@ -64,7 +64,7 @@ bool lookup_open(struct flow_operator *op, struct weir_error *error)
     if (state->error_row)
         state->reference = reference_open(op, &config->reference, error);
     if (state->reference && config->as_of) {
-        timelines_start(&state->timelines, op, config->as_of, &config->reference);
+        timelines_start(&state->timelines, op);
         reference_set_filter(state->reference, timelines_skip, &state->timelines);
     }
     return state->reference && (!config->members || members_open(op, error));

@@ -1,4 +1,4 @@
-#include "components/lookup/as_of.h"
+#include "components/lookup/lookup.h"
 
 #include <stdlib.h>
 
@@ -13,18 +13,22 @@ struct timeline_record {
     struct timeline *timeline;
 };
 
-void timelines_start(struct timelines *timelines, struct flow_operator *op, const struct as_of *as_of,
-                     const struct reference_plan *plan)
+void timelines_start(struct timelines *timelines, struct flow_operator *op)
 {
-    bool is_full = plan->mode == CACHE_FULL;
+    const struct lookup_config *config = op->config;
+    bool is_full = config->reference.mode == CACHE_FULL;
     *timelines = (struct timelines){
         .op = op,
-        .as_of = as_of,
+        .config = config,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .table = key_table_start(op->memory, sizeof(struct timeline_record)),
-        .file = spill_file_start(is_full ? operator_spill_target(op) : operator_temporary_target(op)),
-        .room = MAX(operator_allowance(op) / 4, MIN_ROOM),
-        .stay_on_disk = !is_full};
+        .file = spill_file_start(is_full ? operator_spill_target(op) : operator_temporary_target(op))};
+}
+
+/* For sorting, and again for keeping track of what is on disk. */
+static size_t working_room(const struct timelines *timelines)
+{
+    return MAX(operator_allowance(timelines->op) / 8, MIN_ROOM);
 }
 
 static struct timeline **timeline_slot(const struct timelines *timelines, uint32_t number)
@@ -55,7 +59,9 @@ struct timeline_writer {
     size_t block_size;       /* on disk */
     struct weir_text rows;   /* of the last piece */
     struct piece *piece;
+    const struct lookup_config *config;
     moment last;
+    size_t last_start; /* in `rows` */
     struct weir_error *error;
 };
 
@@ -76,11 +82,24 @@ static bool end_piece(struct timeline_writer *writer)
     return true;
 }
 
+/* Whether it can make no difference beside the last one, which begins with it. Left in, a great many such would be
+ * looked through for every row. */
+static bool is_redundant(const struct timeline_writer *writer, const char *row)
+{
+    const struct lookup_config *config = writer->config;
+    const char *last = writer->rows.bytes + writer->last_start;
+    return config->duplicates != DUPLICATES_ALL && !writer->rows.failed &&
+           version_at(config->as_of, row).until <= version_at(config->as_of, last).until &&
+           (config->duplicates == DUPLICATES_FIRST || !rows_differ(config->as_of->shape, config->is_added, last, row));
+}
+
 static bool write_version(struct timeline_writer *writer, const struct version *version)
 {
     struct timeline *timeline = writer->timeline;
     struct piece *piece = writer->piece;
     if (piece && version->since == writer->last) {
+        if (is_redundant(writer, version->row.bytes))
+            return true;
         if (writer->rows.length >= MAX_PIECE_SIZE) {
             if (!end_piece(writer) || !(piece->next = byte_heap_alloc(&timeline->heap, sizeof *piece)))
                 return false;
@@ -95,6 +114,7 @@ static bool write_version(struct timeline_writer *writer, const struct version *
         writer->piece = &timeline->blocks[timeline->count++].piece;
     }
     writer->last = version->since;
+    writer->last_start = writer->rows.length;
     writer->piece->count++;
     weir_text_append(&writer->rows, version->row.bytes, version->row.length);
     return true;
@@ -140,7 +160,7 @@ static bool sort_in_memory(const struct timelines *timelines, struct piece_range
         const char *row = piece_rows(piece, &heap, writer->error);
         ok = row;
         for (uint32_t i = 0; ok && i < piece->count; i++) {
-            struct version version = version_at(timelines->as_of, row);
+            struct version version = version_at(timelines->config->as_of, row);
             versions[count] = (struct numbered_version){version.since, row, (uint32_t)version.row.length, count};
             count += version.since != NO_MOMENT;
             row += version.row.length;
@@ -196,12 +216,12 @@ static bool merge_halves(const struct timelines *timelines, struct piece_range r
         halves[i] = (struct timeline_reader){.timeline.heap.memory = op->memory, .heap.memory = op->buffers};
         struct timeline_writer half = {&halves[i].timeline, &file, MAX_PIECE_SIZE, .error = writer->error};
         ok = ok && sort_versions(timelines, take_pieces(&range.first, (range.count + i) / 2), half) &&
-             read_version(timelines->as_of, &halves[i], writer->error);
+             read_version(timelines->config->as_of, &halves[i], writer->error);
     }
     for (const struct version *left = &halves[0].version, *right = &halves[1].version;
          ok && (left->row.bytes || right->row.bytes);) {
         struct timeline_reader *next = &halves[!left->row.bytes || (right->row.bytes && right->since < left->since)];
-        ok = write_version(writer, &next->version) && read_version(timelines->as_of, next, writer->error);
+        ok = write_version(writer, &next->version) && read_version(timelines->config->as_of, next, writer->error);
     }
     for (size_t i = 0; i < 2; i++) {
         timeline_clear(&halves[i].timeline);
@@ -218,8 +238,9 @@ static bool sort_versions(const struct timelines *timelines, struct piece_range 
         return weir_fail(writer.error, "stopped");
     /* qsort takes as much again. */
     size_t bytes = range.size + 2 * range.rows * sizeof(struct numbered_version);
-    bool fits = range.count == 1 || bytes <= MAX(timelines->room / op->threads, MIN_ROOM);
+    bool fits = range.count == 1 || bytes <= MAX(working_room(timelines) / op->threads, MIN_ROOM);
     writer.rows.memory = op->buffers;
+    writer.config = timelines->config;
     bool ok = (fits ? sort_in_memory : merge_halves)(timelines, range, &writer) && end_piece(&writer);
     weir_text_free(&writer.rows);
     return ok;
@@ -228,17 +249,19 @@ static bool sort_versions(const struct timelines *timelines, struct piece_range 
 static bool build_timeline(struct timelines *timelines, struct timeline *timeline, struct piece_range range,
                            struct weir_error *error)
 {
+    struct flow_operator *op = timelines->op;
     size_t bytes = range.size + 2 * range.rows / ROWS_IN_MEMORY_BLOCK * sizeof *timeline->blocks;
-    bool spills = timelines->stay_on_disk || count_read(&timelines->bytes) + bytes > timelines->room / 2;
-    size_t max_blocks = timelines->room / 8 / sizeof *timeline->blocks;
+    bool spills =
+        timelines->config->reference.mode != CACHE_FULL || operator_bytes(op) + bytes > operator_allowance(op) / 4 * 3;
+    size_t max_blocks = working_room(timelines) / 4 / sizeof *timeline->blocks;
     struct timeline_writer writer = {timeline, spills ? &timelines->file : NULL,
                                      MAX(range.size / max_blocks, (size_t)DISK_BLOCK_SIZE), .error = error};
     timeline_clear(timeline); /* of what a failed try has left */
     timeline->blocks = NULL;
     timeline->count = timeline->capacity = 0;
     timeline->is_built = sort_versions(timelines, range, writer);
-    count_add(&timelines->bytes,
-              sizeof *timeline + timeline->capacity * sizeof *timeline->blocks + timeline->heap.size);
+    if (spills)
+        count_add(&timelines->disk_overhead, sizeof *timeline + timeline->capacity * sizeof *timeline->blocks);
     return timeline->is_built;
 }
 
@@ -285,12 +308,11 @@ bool timelines_find(struct timelines *timelines, const struct matches *matches, 
         const struct piece *next = matches->pieces[key];
         struct piece_range range = take_pieces(&next, SIZE_MAX);
         if (range.rows <= FEW_VERSIONS ||
-            (range.rows <= MANY_VERSIONS && count_read(&timelines->bytes) > timelines->room))
+            (range.rows <= MANY_VERSIONS && count_read(&timelines->disk_overhead) > working_room(timelines)))
             continue;
         struct timeline *timeline = add_timeline(timelines, &matches->keys, key);
         if (!(found[key] = timeline))
             return false;
-        operator_count_at_least(timelines->op, WEIR_LARGEST_GROUP, range.rows);
         pthread_mutex_lock(&timeline->lock);
         bool is_built = timeline->is_built || build_timeline(timelines, timeline, range, error);
         pthread_mutex_unlock(&timeline->lock);
