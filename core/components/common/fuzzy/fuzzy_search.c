@@ -22,6 +22,9 @@ struct step {
 
     uint32_t *candidates; /* entries, for one text */
     size_t count, capacity;
+    /* In a grouping where most candidates turn out to lead no group: the shard's entries that do. */
+    uint32_t *leaders;
+    size_t leader_count, followers_met;
     uint32_t grams[MAX_GRAMS];
     uint32_t costs[MAX_CHOSEN_GRAMS + 1][MAX_GRAMS + GRAM_SPACING];
 };
@@ -103,6 +106,14 @@ static bool sift(struct step *step, const uint32_t *listed, uint32_t first, size
     return true;
 }
 
+/* For the entries of a list, which rise, from `first` to before `end`. */
+static bool sift_list(struct step *step, const uint32_t *list, size_t count, uint32_t first, uint32_t end,
+                      const struct fuzzy_text *own, uint32_t distance)
+{
+    const uint32_t *from = first_posting_from(list, list + count, first);
+    return sift(step, from, 0, (size_t)(first_posting_from(from, list + count, end) - from), own->signature, distance);
+}
+
 static bool list_candidates(struct step *step, const struct fuzzy_text *own, double bar)
 {
     uint32_t distance = MIN(step->farthest, max_distance(own->length, bar));
@@ -115,18 +126,21 @@ static bool list_candidates(struct step *step, const struct fuzzy_text *own, dou
     uint32_t end = MAX(first, first_entry_from(step, class_of(own) + own->length + distance + 1));
     uint32_t gram_count = own->length + GRAM_PADDING;
     step->count = 0;
-    if (end - first <= FEW_ENTRIES || distance * GRAM_SPACING >= gram_count)
-        return sift(step, NULL, first, end - first, own->signature, distance);
-    list_grams(own->text, step->grams);
-    choose_grams(step, gram_count, distance + 1);
     const uint32_t *starts = SHARD_PART(step, uint32_t, gram_starts), *postings = SHARD_PART(step, uint32_t, postings);
-    WEIR_EACH (gram, step->grams, distance + 1) {
-        const uint32_t *from = first_posting_from(postings + starts[*gram], postings + starts[*gram + 1], first);
-        const uint32_t *to = first_posting_from(from, postings + starts[*gram + 1], end);
-        if (!sift(step, from, 0, (size_t)(to - from), own->signature, distance))
-            return false;
+    size_t grams = end - first > FEW_ENTRIES && distance * GRAM_SPACING < gram_count ? distance + 1 : 0;
+    size_t cost = grams ? 0 : end - first;
+    if (grams) {
+        list_grams(own->text, step->grams);
+        choose_grams(step, gram_count, distance + 1);
     }
-    return true;
+    WEIR_EACH (gram, step->grams, grams)
+        cost += starts[*gram + 1] - starts[*gram];
+    if (step->leaders && step->leader_count < cost)
+        return sift_list(step, step->leaders, step->leader_count, first, end, own, distance);
+    WEIR_EACH (gram, step->grams, grams)
+        if (!sift_list(step, postings + starts[*gram], starts[*gram + 1] - starts[*gram], first, end, own, distance))
+            return false;
+    return grams || sift(step, NULL, first, end - first, own->signature, distance);
 }
 
 /* Puts a row of the shard in its place among the matches, if it has one. */
@@ -174,10 +188,23 @@ static bool offer_entry(struct step *step, struct fuzzy_result *result, const st
     return true;
 }
 
-static bool is_leader(const struct step *step, const struct fuzzy_result *result, const struct fuzzy_entry *entry)
+static bool is_leader(const struct step *step, const struct fuzzy_entry *entry, uint64_t last_row)
 {
     uint64_t row = step->shard->first_row + SHARD_PART(step, uint32_t, rows)[entry->rows];
-    return row < step->search->known_rows && row <= result->last_row && step->search->leaders[row / 8] >> row % 8 & 1;
+    return row < step->search->known_rows && row <= last_row && step->search->leaders[row / 8] >> row % 8 & 1;
+}
+
+/* Once that costs less than what has been wasted without it. */
+static bool list_leaders(struct step *step)
+{
+    uint32_t count = SHARD_PART(step, struct fuzzy_class, classes)[step->shard->class_count].first_entry;
+    if (step->leaders || step->followers_met < count)
+        return true;
+    step->leaders = weir_alloc(step->search->heap.memory, count * sizeof *step->leaders);
+    for (uint32_t i = 0; step->leaders && i < count; i++)
+        if (is_leader(step, &SHARD_PART(step, struct fuzzy_entry, entries)[i], UINT64_MAX))
+            step->leaders[step->leader_count++] = i;
+    return step->leaders;
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -205,11 +232,14 @@ static bool search_shard(struct step *step, const struct fuzzy_text *own, struct
     bool needs_leader = step->search->leaders && !step->finds_first_copy;
     double bar = bar_of(step->plan, result);
     size_t count = 0;
-    if (!list_candidates(step, own, bar))
+    if (!list_leaders(step) || !list_candidates(step, own, bar))
         return false;
     for (size_t i = 0; i < step->count; i++) {
         const struct fuzzy_entry *entry = &entries[step->candidates[count] = step->candidates[i]];
-        count += (!needs_leader || is_leader(step, result, entry)) && measure(step, own, entry) >= bar;
+        if (needs_leader && !is_leader(step, entry, result->last_row))
+            step->followers_met++;
+        else
+            count += measure(step, own, entry) >= bar;
     }
     if (count > 1)
         qsort(step->candidates, count, sizeof *step->candidates, compare_entries);
@@ -247,6 +277,9 @@ static bool take_step(struct step *step, const struct fuzzy_index *index, struct
             }
             ok = ok && (!*index->op->stopping || weir_fail(&work->error, "stopped")) && search_shard(step, own, result);
         }
+        weir_free(step->leaders);
+        step->leaders = NULL;
+        step->leader_count = step->followers_met = 0;
     }
     weir_free(buffer);
     return ok;
