@@ -49,6 +49,8 @@ struct file *file_open(struct weir_host *host, const char *path, struct weir_err
 {
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer beyond the reach of a cancel. */
     char room[PATH_MAX];
+    if (!changes_note_read(changes_in_use(), path))
+        return NULL;
     if (strcmp(path, "-") != 0)
         return file_adopt(host, SYSTEM_CALL(host, open(path_in_view(path, room), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
                           "read", path, error);

@@ -73,6 +73,8 @@ const char *path_in_view(const char *path, char room[PATH_MAX]);
 /* Whether such a path is that of a file which only this run can reach. */
 bool path_is_staged(const char *path);
 void path_folder(const char *path, char folder[PATH_MAX]);
+/* Whether the second is the first, or lies in it. */
+bool path_holds(const char *outer, const char *inner);
 /* An absolute path for a message: from the working folder, if it is in that. */
 const char *path_shown(const char *path);
 /* There is no such file; not that it is out of reach. */

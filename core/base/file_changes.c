@@ -18,7 +18,7 @@ struct file_changes *changes_create(struct weir_memory *memory, struct journal *
         *changes = (struct file_changes){.arena.memory = memory,
                                          .journal = journal,
                                          .paths.arena = &changes->arena,
-                                         .pinned.arena = &changes->arena};
+                                         .pinned.arena = &changes->arena, .lock = PTHREAD_MUTEX_INITIALIZER, .reads.arena = &changes->arena};
     return changes;
 }
 
@@ -294,7 +294,7 @@ static bool check_target(const struct transfer *transfer, const char *from, cons
 {
     bool is_folder = S_ISDIR(source->st_mode);
     const char *obstacle = NULL;
-    if (weir_starts_with(to, from) && (!to[strlen(from)] || to[strlen(from)] == '/' || !from[1]))
+    if (weir_starts_with(to, from) && path_holds(from, to))
         obstacle = to[strlen(from)] ? "that is inside it" : "that is where it is";
     else if (target && is_folder != S_ISDIR(target->st_mode))
         obstacle = is_folder ? "a file has that name" : "that is a folder; end `to` with / to put the file in it";
@@ -313,7 +313,7 @@ static bool transfer_path(struct transfer *transfer, const char *from, const cha
     struct file_changes *changes = transfer->changes;
     struct stat source, target;
     if (!view_status(changes, from, &source))
-        return file_fail(error, transfer->verb, path_shown(from));
+        return (!to && errno == ENOENT) || file_fail(error, transfer->verb, path_shown(from));
     bool is_folder = S_ISDIR(source.st_mode), is_taken = to && view_status(changes, to, &target);
     if (to && !check_target(transfer, from, &source, to, is_taken ? &target : NULL, error))
         return false;
@@ -356,11 +356,38 @@ bool changes_delete(struct file_changes *changes, const char *path, struct weir_
 
 /* ---- Savepoints */
 
-void changes_undo(struct file_changes *changes, size_t count)
+struct changes_savepoint changes_save(struct file_changes *changes)
 {
+    changes->remembers_reads = true;
+    return (struct changes_savepoint){changes_count(changes), changes->last_read ? changes->last_read->number + 1 : 0};
+}
+
+bool changes_note_read(struct file_changes *changes, const char *path)
+{
+    char located[PATH_MAX], real[PATH_MAX];
+    if (!changes || !changes->remembers_reads || !view_locate(changes, path, true, located) ||
+        view_resolve(changes, located, real) != PATH_REAL || path_is_staged(real))
+        return true;
+    pthread_mutex_lock(&changes->lock);
+    struct read_file *read = name_table_get(&changes->reads, real) ? NULL : WEIR_ARENA_NEW(&changes->arena, struct read_file, 1);
+    if (read && (read->path = weir_arena_text(&changes->arena, real)) && name_table_put(&changes->reads, read->path, read)) {
+        read->version = path_version(real);
+        read->number = changes->last_read ? changes->last_read->number + 1 : 0;
+        read->earlier = changes->last_read;
+        changes->last_read = read;
+    }
+    bool noted = !changes->arena.exhausted;
+    pthread_mutex_unlock(&changes->lock);
+    return noted;
+}
+
+void changes_undo(struct file_changes *changes, struct changes_savepoint savepoint)
+{
+    for (const struct read_file *read; (read = changes->last_read) && read->number >= savepoint.reads; changes->last_read = read->earlier)
+        name_table_put(&changes->reads, read->path, NULL);
     file_close(changes->lone);
     changes->lone = NULL;
-    for (struct file_change *change; (change = changes->latest) && change->number >= count;) {
+    for (struct file_change *change; (change = changes->latest) && change->number >= savepoint.changes;) {
         if (change->is_written)
             unlink(change->source);
         if (change->from)
@@ -404,6 +431,18 @@ static bool check_change(struct file_change *change, struct weir_error *error)
            fail_overtaken(change->to->text, change->to_version == NO_FILE, error);
 }
 
+/* A file that grew after it was loaded must not be archived, nor one that changed be replaced by what was made of it. */
+static bool check_reads(const struct file_changes *changes, struct weir_error *error)
+{
+    for (const struct read_file *read = changes->last_read; read; read = read->earlier) {
+        char real[PATH_MAX];
+        bool stays = view_resolve(changes, read->path, real) == PATH_REAL && strcmp(real, read->path) == 0;
+        if (!stays && path_version(read->path) != read->version)
+            return weir_fail(error, "%s has changed since it was read; run again once it is complete", path_shown(read->path));
+    }
+    return true;
+}
+
 /* Whether a change of the stage touches the path, a folder above it, or something inside it. */
 static bool is_touched(const struct touched_path *path, size_t stage)
 {
@@ -434,7 +473,7 @@ static bool check_free(const struct file_change *change, struct weir_error *erro
 
 bool changes_prepare(struct file_changes *changes, struct intent *intent, struct weir_error *error)
 {
-    if (!stage_lone(changes, error))
+    if (!stage_lone(changes, error) || !check_reads(changes, error))
         return false;
     changes_merge(changes, 0, 0);
     size_t count = changes_count(changes), stage = 1;

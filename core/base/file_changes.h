@@ -27,6 +27,7 @@ bool changes_move(struct file_changes *changes, const char *from, const char *to
                   const _Atomic bool *stopping, struct weir_error *error);
 bool changes_copy(struct file_changes *changes, const char *from, const char *to, bool overwrites,
                   const _Atomic bool *stopping, struct weir_error *error);
+/* What is not there is no error. */
 bool changes_delete(struct file_changes *changes, const char *path, struct weir_error *error);
 /* Says that a database is writing to this file, so that it is not whole and cannot be copied. */
 bool changes_pin(struct file_changes *changes, const struct stat *file);
@@ -34,8 +35,15 @@ bool changes_have_pinned(const struct file_changes *changes, const struct stat *
 
 /* ---- Savepoints */
 
+struct changes_savepoint {
+    size_t changes, reads;
+};
+
 size_t changes_count(const struct file_changes *changes);
-void changes_undo(struct file_changes *changes, size_t count);
+/* From the first on, the files that are read are remembered, in case one is then moved, replaced or deleted. */
+struct changes_savepoint changes_save(struct file_changes *changes);
+/* All zero is the beginning. */
+void changes_undo(struct file_changes *changes, struct changes_savepoint savepoint);
 /* Says that those from `inner` on will be undone only together with all from `outer` on. A file that was written
  * twice is then kept once. */
 void changes_merge(struct file_changes *changes, size_t outer, size_t inner);

@@ -53,6 +53,8 @@ uint64_t path_version(const char *path);
 /* Makes a path absolute, with no dots or links in it; its last part stays unless it `follows`. `changes` may be NULL.
  * False with errno set. */
 bool view_locate(const struct file_changes *changes, const char *path, bool follows, char located[PATH_MAX]);
+/* False when out of memory. */
+bool changes_note_read(struct file_changes *changes, const char *path);
 /* For a file to be written: the folder on the disk where it can wait, and where the file that it replaces would be. */
 bool changes_find_room(struct file_changes *changes, const char *path, char target[PATH_MAX], char folder[PATH_MAX],
                        struct weir_error *error);

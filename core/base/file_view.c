@@ -198,6 +198,13 @@ bool path_status(const char *path, struct stat *status)
     return stat(path_in_view(path, room), status) == 0;
 }
 
+bool path_holds(const char *outer, const char *inner)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    return view_locate(in_use, outer, false, folder) && view_locate(in_use, inner, false, path) &&
+           weir_starts_with(path, folder) && (!folder[1] || strchr("/", path[strlen(folder)]));
+}
+
 /* ---- Listing */
 
 struct listing {

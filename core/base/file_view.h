@@ -3,6 +3,8 @@
 
 #include "base/file_private.h"
 
+#include <pthread.h>
+
 /* A path that a change touches, or a folder above one. */
 struct touched_path {
     const char *text;
@@ -23,12 +25,24 @@ struct file_change {
     bool is_written, replaces, is_void;
 };
 
+struct read_file {
+    const char *path;
+    uint64_t version;
+    struct read_file *earlier;
+    size_t number;
+};
+
 struct file_changes {
     struct weir_arena arena;
     struct journal *journal;
     struct name_table paths, pinned;
     struct file_change *latest;
     struct file *lone;
+
+    bool remembers_reads;
+    pthread_mutex_t lock; /* over these, and the arena while threads read: */
+    struct name_table reads;
+    struct read_file *last_read;
 };
 
 enum presence { PATH_REAL, PATH_GONE, PATH_NEW_FOLDER };

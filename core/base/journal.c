@@ -20,6 +20,7 @@
 #include <xxhash.h>
 
 enum record_kind {
+    RECORD_FORMAT = 'V',
     RECORD_FOLDER = 'F',
     RECORD_MARKED = 'M',
     RECORD_BEGIN = 'B',
@@ -31,6 +32,9 @@ enum record_kind {
 
 /* A record is its kind, so many fields and its checksum, each ended by a NUL. */
 enum { FIELDS = 3 };
+
+/* Every format begins with a record of this shape, which names it. */
+#define FORMAT "1"
 
 struct position {
     uint64_t offset, checksum;
@@ -156,11 +160,6 @@ struct records {
     uint64_t checksum;
 };
 
-static struct records start_records(const struct journal *journal)
-{
-    return (struct records){.text.memory = journal->arena.memory, .checksum = journal->end.checksum};
-}
-
 static void add_record(struct records *records, enum record_kind kind, const char *first, const char *second,
                        const char *third)
 {
@@ -174,6 +173,14 @@ static void add_record(struct records *records, enum record_kind kind, const cha
     records->checksum = XXH3_64bits_withSeed(text->bytes + start, text->length - start, records->checksum);
     weir_text_format(text, "%" PRIx64, records->checksum);
     weir_text_append(text, "", 1);
+}
+
+static struct records start_records(const struct journal *journal)
+{
+    struct records records = {.text.memory = journal->arena.memory, .checksum = journal->end.checksum};
+    if (!journal->end.offset)
+        add_record(&records, RECORD_FORMAT, "weir journal", "", FORMAT);
+    return records;
 }
 
 /* Frees the records. */
@@ -310,6 +317,8 @@ static bool take_record(struct journal *journal, enum record_kind kind, const ch
     struct marked_database database = {fields[0], fields[1], fields[2]};
     char *rest;
     switch (kind) {
+    case RECORD_FORMAT:
+        break;
     case RECORD_FOLDER:
         if (WEIR_ARENA_EXTEND(arena, journal->folders, journal->folder_count))
             journal->folders[journal->folder_count++] = fields[0];
@@ -357,6 +366,8 @@ static bool read_records(struct journal *journal, struct intent *intent, struct 
         uint64_t checksum = XXH3_64bits_withSeed(record, (size_t)(at - record), journal->end.checksum);
         if (strtoull(at, NULL, 16) != checksum)
             break;
+        if (record[0] == RECORD_FORMAT && strcmp(fields[2], FORMAT) != 0)
+            return weir_fail(error, "%s was left by a later weir; run the project with that one, to recover it", path_shown(journal->path));
         if (!take_record(journal, (enum record_kind)record[0], fields, intent))
             return false;
         journal->end = (struct position){(size_t)(at - bytes) + strlen(at) + 1, checksum};

@@ -35,7 +35,7 @@ static bool put_kept_file(struct commit *commit, struct unit *root, const struct
             values[count++] = (struct weir_parameter){.name = kept->name, .value = kept->value};
     if (put)
         file_guard_target(file);
-    put = put && kept_format(values, count, &text) && file_write(file, text.bytes, text.length, error) &&
+    put = put && kept_format(values, count, &text, error) && file_write(file, text.bytes, text.length, error) &&
           file_prepare(file, error) && unit_put_file(root, file, error);
     weir_text_free(&text);
     file_close(file);
@@ -212,7 +212,7 @@ enum weir_outcome commit_root(struct unit *root, struct weir_error *error)
     enum weir_outcome outcome = commit_in_turn(&commit, root, error);
     journal_unlock(commit.units->journal);
     if (outcome == WEIR_PARTIAL && !commit.is_journalled)
-        changes_undo(root->changes, 0);
+        changes_undo(root->changes, root->savepoint);
     weir_arena_clear(&commit.arena);
     return outcome;
 }

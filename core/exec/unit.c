@@ -19,7 +19,7 @@ struct units *units_create(const struct session *model, unit_note *note, void *c
                             .context = context,
                             .sessions = sessions_create_like(model, true),
                             .journal = journal_create(model->memory, model->settings.plan->path),
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .rescued_rows = spill_file_start((struct spill_target){.host = model->host, .folder = model->temp_dir}), .lock = PTHREAD_MUTEX_INITIALIZER,
                             .arena.memory = model->memory};
     condition_init(&units->turn_passed);
     if (units->sessions && units->journal && (model->mode != WEIR_DRY_RUN || (units->dry = unit_begin(units, NULL))))
@@ -40,6 +40,7 @@ void units_free(struct units *units)
     if (journal)
         journal_free(journal, journal_has_intent(journal) || !journal_sync(journal, &(struct weir_error){0}) ||
                                   !erase_traces(journal));
+    spill_file_clear(&units->rescued_rows);
     pthread_cond_destroy(&units->turn_passed);
     weir_arena_clear(&units->arena);
     weir_free(units);
@@ -113,10 +114,11 @@ static void set_savepoints(struct unit *unit)
         root->sessions = sessions_create_for_unit(unit->units->sessions);
         root->changes = changes_create(unit->units->model.memory, unit->units->journal);
     }
+    if (root->changes && unit != root)
+        unit->savepoint = changes_save(root->changes);
     if (!root->sessions || !root->changes ||
         (!root->is_broken && !sessions_savepoint(root->sessions, SAVEPOINT_SET, unit->depth, &error)))
         break_root(root, &error);
-    unit->first_change = changes_count(root->changes);
     unit->has_turn = true;
 }
 
@@ -170,10 +172,28 @@ bool unit_put_file(struct unit *unit, struct file *file, struct weir_error *erro
     return !file || !file_target(file) || changes_put(unit->root->changes, file, unit == unit->root, error);
 }
 
+void unit_add_rescue(struct unit *unit, struct rescue *rescue)
+{
+    pthread_mutex_lock(&unit->units->lock);
+    rescue->next = NULL;
+    *(unit->rescues ? &unit->last_rescue->next : &unit->rescues) = rescue;
+    unit->last_rescue = rescue;
+    pthread_mutex_unlock(&unit->units->lock);
+}
+
+struct spill_file *unit_rescue_file(struct unit *unit)
+{
+    return &unit->units->rescued_rows;
+}
+
+static bool is_outermost(const struct unit *unit)
+{
+    return !unit->parent || unit->parent == unit->units->dry;
+}
+
 bool unit_prepare(struct unit *unit, struct weir_error *error)
 {
-    bool would_commit = !unit->parent || unit->parent == unit->units->dry;
-    if (!would_commit || unit->is_prepared || !unit->has_turn)
+    if (!is_outermost(unit) || unit->is_prepared || !unit->has_turn)
         return true;
     unit->is_prepared = true;
     changes_use(unit->root->changes);
@@ -205,7 +225,10 @@ static bool end_task(struct unit *unit, bool succeeded, struct weir_error *error
     return ended;
 }
 
-static void free_unit(struct unit *unit, bool passes_values_up)
+enum ending { COMMITTED, UNDONE, FORGOTTEN };
+
+/* Rescues go on to the parent, which may be undone too. */
+static void free_unit(struct unit *unit, enum ending ending)
 {
     struct units *units = unit->units;
     if (unit->has_turn)
@@ -213,7 +236,7 @@ static void free_unit(struct unit *unit, bool passes_values_up)
     pthread_mutex_lock(&units->lock);
     for (struct kept_value *value = unit->kept, *next; value; value = next) {
         next = value->next;
-        if (passes_values_up)
+        if (ending == COMMITTED && unit->parent)
             add_kept(unit->parent, value);
         else
             weir_free(value);
@@ -224,6 +247,15 @@ static void free_unit(struct unit *unit, bool passes_values_up)
     pthread_mutex_unlock(&units->lock);
     sessions_free(unit->sessions);
     changes_free(unit->changes);
+    for (struct rescue *rescue = unit->rescues, *next; rescue; rescue = next) {
+        next = rescue->next;
+        if (ending == UNDONE)
+            rescue->write(rescue, units, unit->parent);
+        if (ending != FORGOTTEN && !is_outermost(unit))
+            unit_add_rescue(unit->parent, rescue);
+        else
+            rescue->release(rescue);
+    }
     weir_free(unit);
 }
 
@@ -237,14 +269,13 @@ static void go_back(struct unit *unit)
     error = (struct weir_error){0};
     if (!sessions_savepoint(root->sessions, SAVEPOINT_UNDO, unit->depth, &error))
         break_root(root, &error);
-    changes_undo(root->changes, unit->first_change);
+    changes_undo(root->changes, unit->savepoint);
 }
 
 void unit_undo(struct unit *unit, bool will_retry)
 {
-    (void)will_retry;
     go_back(unit);
-    free_unit(unit, false);
+    free_unit(unit, will_retry ? FORGOTTEN : UNDONE);
 }
 
 static bool hand_to_parent(struct unit *unit, struct weir_error *error)
@@ -253,7 +284,7 @@ static bool hand_to_parent(struct unit *unit, struct weir_error *error)
         return true;
     if (!sessions_savepoint(unit->root->sessions, SAVEPOINT_RELEASE, unit->depth, error))
         return false;
-    changes_merge(unit->root->changes, unit->parent->first_change, unit->first_change);
+    changes_merge(unit->root->changes, unit->parent->savepoint.changes, unit->savepoint.changes);
     return true;
 }
 
@@ -274,6 +305,6 @@ enum weir_outcome unit_commit(struct unit *unit, struct weir_error *error)
     }
     if (!unit->parent && unit->has_turn)
         sessions_savepoint(unit->sessions, SAVEPOINT_RELEASE, 0, error);
-    free_unit(unit, unit->parent != NULL);
+    free_unit(unit, COMMITTED);
     return outcome;
 }

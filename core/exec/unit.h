@@ -38,6 +38,18 @@ struct sessions *unit_enter(struct unit *unit, const struct weir_plan *plan, con
                             struct weir_error *error);
 /* Takes over a destination's prepared file, which may be NULL. */
 bool unit_put_file(struct unit *unit, struct file *file, struct weir_error *error);
+/* The rows that came to a destination with keep_on_failure. */
+struct rescue {
+    struct rescue *next;
+    /* Writes them again, in a unit of its own inside `parent`, which may be NULL. */
+    void (*write)(struct rescue *rescue, struct units *units, struct unit *parent);
+    void (*release)(struct rescue *rescue);
+};
+
+/* Takes it over. */
+void unit_add_rescue(struct unit *unit, struct rescue *rescue);
+/* Where its rows can wait. */
+struct spill_file *unit_rescue_file(struct unit *unit);
 /* Optional: does what can fail of its commit, while the task can still be stopped. */
 bool unit_prepare(struct unit *unit, struct weir_error *error);
 /* Has the commit set a value in a file of kept values (plan/kept.h). Copies all three. False when out of memory. */

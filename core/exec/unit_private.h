@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file_changes.h"
+#include "base/spill_file.h"
 #include "exec/unit.h"
 #include "plan/sessions.h"
 
@@ -13,6 +14,7 @@ struct units {
     void *context;
     struct sessions *sessions; /* those that last for the run */
     struct journal *journal;
+    struct spill_file rescued_rows;
     struct unit *dry; /* in a dry run, around all others */
 
     pthread_mutex_t lock; /* over whose turn it is, and the units' kept values */
@@ -36,7 +38,8 @@ struct unit {
     unsigned depth;
     bool has_turn; /* it or one inside it has entered, and so it has its savepoint */
     bool is_entered, is_prepared;
-    size_t first_change;
+    struct changes_savepoint savepoint;
+    struct rescue *rescues, *last_rescue;
     struct kept_value *kept;
 
     /* The root's. */

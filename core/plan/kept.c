@@ -1,5 +1,6 @@
 #include "plan/kept.h"
 
+#include "base/characters.h"
 #include "base/file.h"
 #include "base/host.h"
 
@@ -56,8 +57,11 @@ bool kept_load(struct weir_host *host, const char *path, struct weir_arena *aren
     return loaded;
 }
 
-bool kept_format(const struct weir_parameter *values, size_t count, struct weir_text *text)
+bool kept_format(const struct weir_parameter *values, size_t count, struct weir_text *text, struct weir_error *error)
 {
+    WEIR_EACH (kept, values, count)
+        if (kept->value && !utf8_is_valid(kept->value, strlen(kept->value)))
+            return weir_fail(error, "cannot keep %s: %s is not UTF-8", kept->name, weir_excerpt(kept->value, strlen(kept->value)).text);
     json_t *object = json_object();
     bool complete = object != NULL;
     WEIR_EACH (kept, values, count)

@@ -15,5 +15,5 @@ const char *kept_path(const char *project_path, const char *environment, const c
 /* Gives each a name and a value, which may be NULL, in the arena. A missing file has none. */
 bool kept_load(struct weir_host *host, const char *path, struct weir_arena *arena, struct weir_parameter **values,
                size_t *count, struct weir_error *error);
-/* Appends the text of a file. Of two values with one name, the later counts. False when out of memory. */
-bool kept_format(const struct weir_parameter *values, size_t count, struct weir_text *text);
+/* Appends the text of a file. Of two values with one name, the later counts. */
+bool kept_format(const struct weir_parameter *values, size_t count, struct weir_text *text, struct weir_error *error);
