@@ -85,7 +85,7 @@ const struct component_def csv_destination_component = {
                  PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .default_value = "lf",
                           .choices = CHOICES("lf", "crlf", "cr"),
                           .help = "What ends a row; Windows has crlf, and a file that is appended to keeps its own"),
-                 &written_decimal_mark_property, &order_property,
+                 &written_decimal_mark_property, &order_property, &keep_on_failure_property,
                  PROPERTY(.key = "quote", .kind = WEIR_PROPERTY_TEXT, .default_value = "\"", .advanced = true,
                           .choices = CHOICES("\"", "'", "none"),
                           .help = "The character around a value that needs it; with none, such a value is an error"),

@@ -126,7 +126,7 @@ const struct component_def db_destination_component = {
                       .help = "On a sqlserver connection, has a bulk copy check CHECK constraints and foreign keys"),
              PROPERTY(.key = "fire_triggers", .kind = WEIR_PROPERTY_BOOL, .default_value = "true", .advanced = true,
                       .help = "On a sqlserver connection, has a bulk copy fire the table's triggers"),
-             &order_property, &on_error_property),
+             &order_property, &keep_on_failure_property, &on_error_property),
          .outputs = OUTPUTS(ERROR_OUTPUT)},
     .traits = {.writes_to_database = true,
                .gains_from_pushdown = true,

@@ -189,7 +189,7 @@ const struct component_def xlsx_destination_component = {
                                                .help = "The name of the sheet to add or replace"),
                                       PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .default_value = "true",
                                                .help = "Whether a row of names comes first"),
-                                      &order_property, &on_error_property),
+                                      &order_property, &keep_on_failure_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},
     .check = check_xlsx_destination,
     .shares_written_file = true,

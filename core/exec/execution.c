@@ -66,14 +66,18 @@ static void close_operators(struct execution *execution)
         wire_free(&execution->wires[i]);
 }
 
-void execution_run(struct execution *execution)
+bool execution_run(struct execution *execution)
 {
     struct weir_run *run = execution->run;
-    const struct attempt *attempt = execution->attempt;
+    struct attempt *attempt = execution->attempt;
     if (open_operators(execution))
         schedule(execution);
+    bool has_all_rows = !attempt->stopping;
+    if (execution->failed)
+        attempt_stop(attempt, WEIR_FAILED, execution->failed, &execution->failure);
     /* A preview leaves out part of the flow, so nothing is to be concluded from it. */
     if (!attempt->stopping && !run->options.preview)
         prepare(execution);
     close_operators(execution);
+    return has_all_rows;
 }

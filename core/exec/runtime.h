@@ -25,7 +25,8 @@ struct wire {
     bool is_gauged;    /* it is the wire that the gauge shows */
     uint32_t capacity; /* rows in a full buffer */
     bool carries_watermarks;
-    uint64_t usual_limit; /* queued buffers at which the producer is held back */
+    const struct row_collector *collector; /* is given its rows too, or NULL */
+    uint64_t usual_limit;                  /* queued buffers at which the producer is held back */
 
     /* Under the lock. */
     struct queued_batch *first, *last;
@@ -76,7 +77,7 @@ struct running_work {
     /* For an item whose result is too large, so that its input is processed a piece at a time. */
     struct batch *whole;
     uint32_t rows_done, piece_rows, pieces;
-    bool wants_less, is_resumed;
+    bool wants_less, is_resumed, seeks_failure;
     bool is_suspended; /* a piece has been delivered and more remain, under the lock */
 };
 
@@ -90,12 +91,15 @@ struct running_operator {
     struct output_port *outputs;
     bool takes_part; /* false if a preview does not need it */
     bool opened, is_waited_for;
+    bool is_salvaged; /* see salvage.c */
+    atomic_bool has_retired;
 
     /* Under the lock. */
     struct running_work *oldest, *newest;
     atomic_size_t under_way; /* a dispatch reads it without the lock */
     bool awake;              /* a dispatch might give something */
     bool has_begun, dispatching, delivering, done_dispatching, finished;
+    bool has_last_work, is_cut_short;
 
     uint64_t next_sequence; /* the dispatcher's */
     shared_count rows_out, held_rows, peak_held_rows, peak_bytes, spilled_bytes;
@@ -115,11 +119,13 @@ struct execution {
     struct wire *wires;
     size_t operator_count, wire_count, gauged_wire_count, holder_count;
     size_t plan_bytes, foreseen_bytes; /* its parts of the budget's */
-    bool has_blocking_operator;
+    bool has_blocking_operator, salvages;
     shared_count heaviest_batch; /* the bytes of the largest that has been handed on */
 
     /* Under the lock. */
     size_t unfinished;
+    const struct running_operator *failed; /* the first to, because of this: */
+    struct weir_error failure;
     uint64_t *awake_operators; /* a bit for each place, set if its operator may be able to advance */
     uint64_t turn;
     uint64_t began, ended, peak_bytes; /* the last two once it has ended, as are these: */
@@ -196,8 +202,15 @@ struct execution *execution_create(struct attempt *attempt, struct weir_plan *pl
 bool execution_enlist(struct execution *execution, uint64_t began);
 /* Records how it ended, and gives back its share of the budget. */
 void execution_end(struct execution *execution);
-/* Opens the operators, runs them, and gives what they wrote to the attempt's unit. */
-void execution_run(struct execution *execution);
+/* Opens the operators, runs them, and gives what they wrote to the attempt's unit. True if what is salvaged has
+ * had all its rows, whether or not the flow succeeded. */
+bool execution_run(struct execution *execution);
+/* Before that: has the destination's rows keep coming after a failure, to the collector or, if that is NULL, to itself.
+ */
+void execution_salvage(struct execution *execution, const struct weir_component *destination,
+                       const struct row_collector *collector);
+/* For a work item that failed. */
+void execution_fail(struct running_operator *failed, const struct weir_error *error);
 void execution_free(struct execution *execution);
 
 /* Returns when every operator has finished or the run is stopping. */

@@ -117,7 +117,7 @@ static void deliver_oldest(struct worker_pool *pool, struct running_operator *op
     op->delivering = true;
     leave(pool, op);
     if (!work_deliver(work))
-        attempt_stop(pool->attempt, WEIR_FAILED, op, &work->work.error);
+        execution_fail(op, &work->work.error);
     work_free(work);
     pthread_mutex_lock(&pool->run->lock);
     op->delivering = false;
@@ -133,7 +133,7 @@ static void deliver_piece(struct worker_pool *pool, struct running_operator *op)
     work->ready = false;
     leave(pool, op);
     if (!work_deliver(work))
-        attempt_stop(pool->attempt, WEIR_FAILED, op, &work->work.error);
+        execution_fail(op, &work->work.error);
     pthread_mutex_lock(&pool->run->lock);
     work->is_suspended = true;
 }
@@ -155,7 +155,8 @@ static void enlist(struct worker_pool *pool, struct running_work *work)
     op->newest = work;
     op->under_way++;
     op->awake = true;
-    op->done_dispatching |= work->is_last || work->failed;
+    op->has_last_work |= work->is_last;
+    op->done_dispatching |= work->is_last || (work->failed && !op->has_retired);
     struct weir_run *run = pool->run;
     if (!work->is_idle && run->single_steps)
         run->single_steps--;
@@ -187,7 +188,7 @@ static void dispatch_and_process(struct worker_pool *pool, struct running_operat
         leave(pool, op);
         work_process(work);
         pthread_mutex_lock(lock);
-        op->done_dispatching |= work->failed;
+        op->done_dispatching |= work->failed && !op->has_retired;
     }
     work->ready = true;
 }

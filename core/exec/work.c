@@ -107,7 +107,9 @@ enum dispatch work_dispatch(struct running_work *work)
 {
     struct running_operator *op = work->op;
     uint64_t began = clock_now();
-    enum dispatch dispatch = op->def->dispatch ? op->def->dispatch(&op->op, &work->work) : dispatch_next_batch(work);
+    enum dispatch dispatch = op->has_retired     ? DISPATCH_DONE
+                             : op->def->dispatch ? op->def->dispatch(&op->op, &work->work)
+                                                 : dispatch_next_batch(work);
     op->next_sequence += dispatch == DISPATCH_WORK;
     work->failed = dispatch == DISPATCH_FAILED;
     work->is_last = dispatch == DISPATCH_DONE;
@@ -131,7 +133,7 @@ bool work_has_lone_row(const struct work *work)
 
 bool work_has_more(const struct running_work *work)
 {
-    return work->whole && !work->failed && work->rows_done < work->whole->rows;
+    return work->whole && !work->failed && !work->op->has_retired && work->rows_done < work->whole->rows;
 }
 
 /* The watermarks are for the whole input, and stay until its last piece. */
@@ -155,12 +157,34 @@ static bool cut_piece(struct running_work *work)
     return work->work.input != NULL;
 }
 
+/* The rows before one that fails may be on their way to be salvaged, so they are split off like large ones. */
+static bool seeks_failure(struct running_work *work)
+{
+    const struct running_operator *op = work->op;
+    if (!op->is_salvaged || op->def->dispatch || !op->def->traits.is_row_by_row || work->work.input->rows == 1 ||
+        !work->work.error.message[0])
+        return false;
+    work->work.error = (struct weir_error){0};
+    return work->seeks_failure = true;
+}
+
+/* A component that did not ask for pieces expects each to be a work item of its own. */
+static bool process_piece(struct running_work *work)
+{
+    const struct component_def *def = work->op->def;
+    if (work->seeks_failure && def->release)
+        def->release(&work->op->op, &work->work);
+    if (work->seeks_failure)
+        memset(work->work.data, 0, def->work_size);
+    return def->process(&work->op->op, &work->work);
+}
+
 /* A single row that is still too large waits until the item is resumed. Only an operator's oldest item ever is, so an
  * operator works on one such row at a time. */
 static bool process_what_fits(struct running_work *work)
 {
-    while (!work->op->def->process(&work->op->op, &work->work)) {
-        if (!work->wants_less)
+    while (!process_piece(work)) {
+        if (!work->wants_less && !seeks_failure(work))
             return false;
         work->wants_less = false;
         drop_emitted_rows(work);
@@ -213,6 +237,9 @@ static bool publish_rows(struct running_operator *op, size_t output, const struc
     if (!tap_observe(op, output, batch, error))
         return false;
     for (size_t i = 0; i < output_port->wire_count; i++) {
+        const struct row_collector *collector = output_port->wires[i]->collector;
+        if (collector && !collector->take(collector->context, batch, error))
+            return false;
         struct batch *share = batch_share(op->op.buffers, batch);
         if (!share || !wire_send(output_port->wires[i], share, error))
             return false;
@@ -284,12 +311,26 @@ static bool finish(struct running_operator *op, struct weir_error *error)
     return true;
 }
 
+/* A source that fails may have emitted the rows before the place. */
+static bool deliver_rows(struct running_work *work)
+{
+    struct running_operator *op = work->op;
+    if (work->failed)
+        return false;
+    if (work->is_idle || !op->def->deliver || op->def->deliver(&op->op, &work->work))
+        return publish(work);
+    WEIR_EACH (emission, work->emissions, op->is_salvaged && !op->op.component->input_count ? work->emission_count : 0)
+        if (!emission->is_watermark && emission->batch->rows &&
+            !publish_rows(op, emission->output, emission->batch, &(struct weir_error){0}))
+            break;
+    return false;
+}
+
 bool work_deliver(struct running_work *work)
 {
     struct running_operator *op = work->op;
     uint64_t began = clock_now();
-    bool delivered = !work->failed && (work->is_idle || !op->def->deliver || op->def->deliver(&op->op, &work->work)) &&
-                     publish(work) && (!work->is_last || finish(op, &work->work.error));
+    bool delivered = (op->has_retired || deliver_rows(work)) && (!work->is_last || finish(op, &work->work.error));
     count_serial(op, began);
     return delivered;
 }

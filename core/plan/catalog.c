@@ -53,6 +53,13 @@ const struct weir_property order_property = {
     .advanced = true,
     .help = "The keys that the rows must arrive in; it is checked, and sorts nothing"};
 
+const struct weir_property keep_on_failure_property = {
+    .key = "keep_on_failure",
+    .kind = WEIR_PROPERTY_BOOL,
+    .default_value = "false",
+    .advanced = true,
+    .help = "Keeps these rows even when the flow or its transaction fails, as for rejects"};
+
 static const struct weir_property note_property = {
     .key = "note", .kind = WEIR_PROPERTY_TEXT, .advanced = true, .help = "A remark for people, shown in the designer"};
 

@@ -88,4 +88,4 @@ struct component_plan {
 
 /* Properties that mean the same wherever they stand. */
 extern const struct weir_property input_property, on_error_property, is_sorted_property, sort_key_position_property,
-    source_columns_property, strict_columns_property, order_property;
+    source_columns_property, strict_columns_property, order_property, keep_on_failure_property;

@@ -1,8 +1,8 @@
 #include "plan/kept.h"
 
-#include "base/characters.h"
 #include "base/file.h"
 #include "base/host.h"
+#include "data/values/parse.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -61,7 +61,8 @@ bool kept_format(const struct weir_parameter *values, size_t count, struct weir_
 {
     WEIR_EACH (kept, values, count)
         if (kept->value && !utf8_is_valid(kept->value, strlen(kept->value)))
-            return weir_fail(error, "cannot keep %s: %s is not UTF-8", kept->name, weir_excerpt(kept->value, strlen(kept->value)).text);
+            return weir_fail(error, "cannot keep %s: %s is not UTF-8", kept->name,
+                             weir_excerpt(kept->value, strlen(kept->value)).text);
     json_t *object = json_object();
     bool complete = object != NULL;
     WEIR_EACH (kept, values, count)

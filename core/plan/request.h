@@ -24,6 +24,7 @@ struct check_request {
     bool without_flows;           /* only parameters and connections */
     const struct weir_node *flow; /* or else the one that it runs */
     bool is_in_transaction;
+    const struct component_def *stand_in; /* a type that only this flow may use, or NULL */
     /* For a job that another project runs: */
     const struct job_call *caller;
     const struct weir_node *supplied; /* its `with` */

@@ -76,6 +76,7 @@ bool sessions_may_open(const struct sessions *sessions, const char *name)
 
 struct weir_plan *plan_copy_variables(const struct weir_plan *plan, struct weir_arena *arena)
 {
+    struct weir_run_facts facts = plan->facts;
     struct weir_plan *copy = WEIR_ARENA_NEW(arena, struct weir_plan, 1);
     struct weir_parameter *parameters = WEIR_ARENA_NEW(arena, struct weir_parameter, plan->parameter_count);
     for (size_t i = 0; parameters && i < plan->parameter_count; i++) {
@@ -90,6 +91,11 @@ struct weir_plan *plan_copy_variables(const struct weir_plan *plan, struct weir_
                                    .path = weir_arena_text(arena, plan->path),
                                    .parameters = parameters,
                                    .parameter_count = plan->parameter_count};
+    const char **texts[] = {&facts.job, &facts.task, &facts.failed_task, &facts.failure};
+    for (size_t i = 0; i < WEIR_COUNT(texts); i++)
+        *texts[i] = *texts[i] ? weir_arena_text(arena, *texts[i]) : NULL;
+    if (copy)
+        copy->facts = facts;
     return arena->exhausted ? NULL : copy;
 }
 

@@ -57,8 +57,11 @@ static void add_component(struct checker *checker, const struct weir_node *node)
     struct component_plan *internal = WEIR_ARENA_NEW(&checker->arena, struct component_plan, 1);
     if (!internal)
         return;
-    *internal =
-        (struct component_plan){.def = component_def_find(weir_node_text(node, "type")), .error_output = SIZE_MAX};
+    const char *type = weir_node_text(node, "type");
+    const struct component_def *stand_in = checker->request.stand_in;
+    *internal = (struct component_plan){
+        .def = stand_in && strcmp(type, stand_in->type.name) == 0 ? stand_in : component_def_find(type),
+        .error_output = SIZE_MAX};
     struct weir_component *component = checker->component = &flow->components[flow->component_count];
     *component = (struct weir_component){
         .name = node->key, .index = flow->component_count++, .node = node, .internal = internal};

@@ -1,6 +1,7 @@
 /* Checks a flow with the variables as they stand, offers it to a database or to Spark, and runs what is left. */
 #include "run/job_state.h"
 
+#include "base/file_changes.h"
 #include "plan/sessions.h"
 #include "pushdown/offload.h"
 
@@ -72,7 +73,19 @@ static struct weir_plan *plan_flow(struct attempt *attempt, struct check_request
     if (!plan || options->mode == WEIR_INSPECT || !offload)
         return plan;
     struct weir_error error = {0};
-    bool began = offload_begin(offload,
+    const char *obstacle = options->spark_master && changes_count(changes_in_use())
+                               ? "Spark cannot see the files that the transaction has changed"
+                               : NULL;
+    WEIR_EACH (component, plan->flows->components, plan->flows->component_count)
+        obstacle = component_keeps_on_failure(component) ? "keep_on_failure needs every row to pass through the engine"
+                                                         : obstacle;
+    if (obstacle && !options->spark_master) {
+        if (options->pushdown || weir_flow_wants_pushdown(plan->flows))
+            attempt_note(attempt, WEIR_NOTE_REMARK, "nothing is pushed down: %s", obstacle);
+        return plan;
+    }
+    bool began = (!obstacle || weir_fail(&error, "%s", obstacle)) &&
+                 offload_begin(offload,
                                &(struct offload_request){.project = project,
                                                          .plan = plan,
                                                          .flow = plan->flows,
@@ -114,7 +127,7 @@ static void run_plan(struct attempt *attempt, struct weir_plan *plan, const stru
         return;
     }
     attempt->collector = rows ? &collector : NULL;
-    execution_run(execution);
+    run_with_rescue(attempt, execution);
     attempt->collector = NULL;
     WEIR_EACH (set, attempt->assignments, attempt->assignment_count)
         if (!attempt->stopping && !attempt_set(attempt, set->name, set->value, &error))

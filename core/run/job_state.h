@@ -150,3 +150,12 @@ bool resume_save(struct job_state *state, bool succeeded, struct weir_error *err
 
 /* Adds a flow's rows and files to those of its task. */
 void count_flow(struct step *step);
+
+/* After a commit that was cut short nothing more may run, and no other reason may hide it. */
+void attempt_stop_run(struct attempt *attempt, const struct weir_error *error);
+
+/* ---- rescue.c */
+
+bool component_keeps_on_failure(const struct weir_component *component);
+/* Runs the flow, and gives its unit the rows of such destinations. */
+void run_with_rescue(struct attempt *attempt, struct execution *execution);

@@ -46,8 +46,7 @@ bool attempt_refresh(struct attempt *attempt)
     return true;
 }
 
-/* After a commit that was cut short nothing more may run, and no other reason may hide it. */
-static void stop_run(struct attempt *attempt, const struct weir_error *error)
+void attempt_stop_run(struct attempt *attempt, const struct weir_error *error)
 {
     struct weir_run *run = attempt->run;
     pthread_mutex_lock(&run->lock);
@@ -67,7 +66,7 @@ static bool end_unit(struct step *step, bool succeeded)
     else
         unit_undo(attempt->unit, step->will_retry && attempt->stop_reason == WEIR_FAILED);
     if (outcome == WEIR_PARTIAL)
-        stop_run(attempt, &error);
+        attempt_stop_run(attempt, &error);
     variables_end_unit(step, outcome == WEIR_SUCCEEDED);
     if (outcome == WEIR_SUCCEEDED)
         return true;

@@ -178,11 +178,11 @@ static bool fail_with_fault(const struct row_fault *fault, struct row_locator lo
     return locator.fail(locator.context, fault->row, fault->origin, fault->column, error);
 }
 
-static bool redirect_faults(struct flow_operator *op, struct work *work, const struct row_block *block,
+static bool redirect_faults(struct flow_operator *op, struct work *work, const struct row_block *block, uint32_t count,
                             struct row_locator locator)
 {
     struct row_errors errors = {.op = op};
-    for (uint32_t index = 0; index < block->faults.count; index++) {
+    for (uint32_t index = 0; index < count; index++) {
         struct weir_error cause;
         fail_with_fault(&block->faults.items[index], locator, &cause);
         if (!row_errors_add(&errors, index, block->faults.items[index].column, &cause))
@@ -195,10 +195,17 @@ static bool report_faults(struct file_reader *reader, struct flow_operator *op, 
                           const struct row_block *block, struct row_locator locator)
 {
     const struct row_fault *fatal = fatal_fault(block, op);
-    if (fatal)
-        return fail_with_fault(fatal, locator, &work->error);
-    if (operator_on_error(op) == ON_ERROR_REDIRECT)
-        return redirect_faults(op, work, block, locator);
+    bool redirects = operator_on_error(op) == ON_ERROR_REDIRECT;
+    /* The rows before it may be on their way to a destination that keeps them. */
+    if (fatal) {
+        uint32_t set_aside = redirects ? (uint32_t)(fatal - block->faults.items) : 0;
+        return redirect_faults(op, work, block, set_aside, locator) &&
+               work_emit(work, 0,
+                         batch_slice(op->buffers, block->rows, 0, MIN(fatal->row - set_aside, block->rows->rows))) &&
+               fail_with_fault(fatal, locator, &work->error);
+    }
+    if (redirects)
+        return redirect_faults(op, work, block, (uint32_t)block->faults.count, locator);
     if (reader->ignored_rows == 0) {
         fail_with_fault(block->faults.items, locator, &reader->first_ignored);
         if (operator_error_cell(op) == CELL_ERROR)

@@ -1,4 +1,5 @@
 #include "data/sql_text/sql_tokens.h"
+#include "data/values/parse.h"
 #include "io/db/driver.h"
 #include "io/files/text_input.h"
 #include "run/runner.h"
@@ -111,7 +112,8 @@ static bool set_variables(struct attempt *attempt, const struct sql_result *resu
 static bool run_sql(struct attempt *attempt, struct weir_error *error)
 {
     const char *script = script_of(&attempt->settings, &attempt->arena, error);
-    struct session *session = script ? sessions_get(attempt->sessions, setting_text(&attempt->settings, "connection"), error) : NULL;
+    struct session *session =
+        script ? sessions_get(attempt->sessions, setting_text(&attempt->settings, "connection"), error) : NULL;
     struct sql_result result = {.arena.memory = attempt->arena.memory};
     bool done = session != NULL;
     for (size_t number = 1; done && *script; number++) {
@@ -131,24 +133,28 @@ static bool run_sql(struct attempt *attempt, struct weir_error *error)
 
 const struct task_def sql_task = {
     .type = TASK_TYPE(
-        .name = "sql", .title = "SQL", .summary = "Runs statements or a procedure, and can set variables from a row",
-        .manual = "`:name` stands for a variable, which reaches the database as a value and never as SQL. The statements "
-                  "commit together, so they may not begin or end a transaction. On SQL Server and ODBC, a line that says "
-                  "`GO` ends a batch.\n\n"
-                  "`set` reads the last statement that gives rows, which must give exactly one. For a procedure's output "
-                  "parameter, end with a `SELECT` of it.\n\n"
-                  "```yaml\n"
-                  "mark:\n"
-                  "  type: sql\n"
-                  "  connection: warehouse\n"
-                  "  sql: SELECT coalesce(max(Id), :since) AS last FROM sales\n"
-                  "  set: {since: last}\n"
-                  "```\n",
-        .properties = PROPERTIES(
-            &database_connection_property,
-            PROPERTY(.key = "sql", .kind = WEIR_PROPERTY_SQL, .help = "The statements, with :name for a variable"),
-            PROPERTY(.key = "file", .kind = WEIR_PROPERTY_READ_PATH, .help = "A file of statements, in place of sql"),
-            PROPERTY(.key = "set", .kind = WEIR_PROPERTY_VARIABLE_MAP, .help = "Each variable, and the column to set it from"))),
+            .name = "sql", .title = "SQL",
+            .summary = "Runs statements or a procedure, and can set variables from a row",
+            .manual =
+                "`:name` stands for a variable, which reaches the database as a value and never as SQL. The statements "
+                "commit together, so they may not begin or end a transaction. On SQL Server and ODBC, a line that says "
+                "`GO` ends a batch.\n\n"
+                "`set` reads the last statement that gives rows, which must give exactly one. For a procedure's output "
+                "parameter, end with a `SELECT` of it.\n\n"
+                "```yaml\n"
+                "mark:\n"
+                "  type: sql\n"
+                "  connection: warehouse\n"
+                "  sql: SELECT coalesce(max(Id), :since) AS last FROM sales\n"
+                "  set: {since: last}\n"
+                "```\n",
+            .properties = PROPERTIES(
+                &database_connection_property,
+                PROPERTY(.key = "sql", .kind = WEIR_PROPERTY_SQL, .help = "The statements, with :name for a variable"),
+                PROPERTY(.key = "file", .kind = WEIR_PROPERTY_READ_PATH,
+                         .help = "A file of statements, in place of sql"),
+                PROPERTY(.key = "set", .kind = WEIR_PROPERTY_VARIABLE_MAP,
+                         .help = "Each variable, and the column to set it from"))),
     .check = check_sql,
     .run = run_sql,
     .uses_data = true,

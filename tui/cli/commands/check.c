@@ -6,6 +6,9 @@ static enum exit_status check_project(struct invocation *call)
     if (status != EXIT_OK)
         return status;
     const struct weir_plan *plan = call->plan;
+    const char *unfinished = weir_unfinished_commit(call->host, plan->path);
+    if (unfinished)
+        complain("%s: note: %s", plan->path, unfinished);
     if (!report_problems(call->host, plan))
         return EXIT_WRONG_CALL;
     size_t components = 0;

@@ -64,12 +64,21 @@ static bool choose_where(const struct invocation *call, struct weir_run_options 
     return !on_spark || !options->pushdown || complain("--pushdown and --on spark cannot be combined");
 }
 
+static bool choose_recovery(const struct invocation *call, struct weir_run_options *options)
+{
+    const char *way = option_value(call, "recover");
+    if (way)
+        options->recovery = strcmp(way, "finish") == 0 ? WEIR_RECOVER_FINISH : WEIR_RECOVER_UNDO;
+    return options->recovery != WEIR_RECOVER_UNDO || strcmp(way, "undo") == 0 ||
+           complain("--recover takes finish or undo, not %s", way);
+}
+
 static enum exit_status run_project(struct invocation *call)
 {
     struct weir_run_options options = {.mode = option_value(call, "dry-run") ? WEIR_DRY_RUN : WEIR_COMMIT,
                                        .resumes = option_value(call, "resume") != NULL,
                                        .on_note = print_note};
-    if (!invocation_run_options(call, &options) || !choose_where(call, &options) ||
+    if (!invocation_run_options(call, &options) || !choose_where(call, &options) || !choose_recovery(call, &options) ||
         !invocation_load_job(call, &options.check) || !report_has_a_place(call, &options))
         return EXIT_WRONG_CALL;
     return run_and_record(call, &options);
@@ -89,6 +98,7 @@ const struct command run_command = {
         &set_option, &env_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
         OPTION(.name = "dry-run", .help = "do all the work and commit nothing"),
         OPTION(.name = "resume", .help = "continue a job from the task at which it last failed"),
+        OPTION(.name = "recover", .argument = "finish|undo", .help = "settle an interrupted commit that weir cannot"),
         OPTION(.name = "pushdown", .help = "let each database do as much of the work as it can"),
         OPTION(.name = "on", .argument = "engine|spark", .help = "where the flows run"),
         OPTION(.name = "master", .argument = "URL", .help = "spark's master: spark://host:7077, yarn, local[*]"),

@@ -154,7 +154,7 @@ bool text_source_deliver(struct flow_operator *op, struct work *work)
         return false;
     if (!parsed->rows)
         return true;
-    if (!check_rows(op, work))
+    if (!check_rows(op, work) || !work_emit(work, 0, batch_share(op->buffers, parsed->rows)))
         return false;
     if (!block->split.is_full && block->length - block->split.taken > op->max_row_bytes)
         return fail_past_budget(op, block, &work->error);
@@ -165,7 +165,6 @@ bool text_source_deliver(struct flow_operator *op, struct work *work)
     reader->line += table->layout.lacks_line_ends ? parsed->rows->rows + bad_rows : block->lines;
     reader->base.empty_rows += block->split.empty_rows;
     reader->repeated_headers += block->split.repeated_headers;
-    struct batch *rows = parsed->rows;
-    parsed->rows = NULL;
-    return work_emit(work, 0, rows);
+    parsed->rows = batch_abandon(parsed->rows);
+    return true;
 }
