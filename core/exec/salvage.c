@@ -45,8 +45,8 @@ void execution_fail(struct running_operator *failed, const struct weir_error *er
         execution->failed = failed;
         execution->failure = *error;
     }
-    /* With no message, memory ran out. */
-    if (!execution->salvages || !error->message[0] || failed->has_retired || (failed->has_last_work && !failed->oldest))
+    /* With no message, memory ran out. And one that fails in its last work item cannot end its outputs. */
+    if (!execution->salvages || !error->message[0] || (failed->has_last_work && !failed->oldest))
         attempt_stop_locked(execution->attempt, WEIR_FAILED, execution->failed, &execution->failure);
     WEIR_EACH (op, execution->operators, execution->attempt->stopping ? 0 : execution->operator_count) {
         bool goes_on = op->is_salvaged && op != failed;

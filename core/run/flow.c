@@ -4,6 +4,7 @@
 #include "base/file_changes.h"
 #include "plan/sessions.h"
 #include "pushdown/offload.h"
+#include "weir/sql.h"
 
 #include <stdio.h>
 

@@ -93,7 +93,7 @@ static bool store(struct job_state *state, const struct weir_parameter *values, 
     if (path && !count)
         unlink(path);
     bool stored =
-        !arena->exhausted && (!count || (kept_format(values, count, &text) &&
+        !arena->exhausted && (!count || (kept_format(values, count, &text, error) &&
                                          weir_file_store(state->run->host, path, text.bytes, text.length, error)));
     weir_text_free(&text);
     weir_arena_clear(arena);

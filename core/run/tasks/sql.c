@@ -2,6 +2,7 @@
 #include "data/values/parse.h"
 #include "io/db/driver.h"
 #include "io/files/text_input.h"
+#include "plan/registry.h"
 #include "run/runner.h"
 
 #include <stdlib.h>
