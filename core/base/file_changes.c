@@ -18,7 +18,9 @@ struct file_changes *changes_create(struct weir_memory *memory, struct journal *
         *changes = (struct file_changes){.arena.memory = memory,
                                          .journal = journal,
                                          .paths.arena = &changes->arena,
-                                         .pinned.arena = &changes->arena, .lock = PTHREAD_MUTEX_INITIALIZER, .reads.arena = &changes->arena};
+                                         .pinned.arena = &changes->arena,
+                                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                                         .reads.arena = &changes->arena};
     return changes;
 }
 
@@ -369,8 +371,10 @@ bool changes_note_read(struct file_changes *changes, const char *path)
         view_resolve(changes, located, real) != PATH_REAL || path_is_staged(real))
         return true;
     pthread_mutex_lock(&changes->lock);
-    struct read_file *read = name_table_get(&changes->reads, real) ? NULL : WEIR_ARENA_NEW(&changes->arena, struct read_file, 1);
-    if (read && (read->path = weir_arena_text(&changes->arena, real)) && name_table_put(&changes->reads, read->path, read)) {
+    struct read_file *read =
+        name_table_get(&changes->reads, real) ? NULL : WEIR_ARENA_NEW(&changes->arena, struct read_file, 1);
+    if (read && (read->path = weir_arena_text(&changes->arena, real)) &&
+        name_table_put(&changes->reads, read->path, read)) {
         read->version = path_version(real);
         read->number = changes->last_read ? changes->last_read->number + 1 : 0;
         read->earlier = changes->last_read;
@@ -383,7 +387,8 @@ bool changes_note_read(struct file_changes *changes, const char *path)
 
 void changes_undo(struct file_changes *changes, struct changes_savepoint savepoint)
 {
-    for (const struct read_file *read; (read = changes->last_read) && read->number >= savepoint.reads; changes->last_read = read->earlier)
+    for (const struct read_file *read; (read = changes->last_read) && read->number >= savepoint.reads;
+         changes->last_read = read->earlier)
         name_table_put(&changes->reads, read->path, NULL);
     file_close(changes->lone);
     changes->lone = NULL;
@@ -431,14 +436,16 @@ static bool check_change(struct file_change *change, struct weir_error *error)
            fail_overtaken(change->to->text, change->to_version == NO_FILE, error);
 }
 
-/* A file that grew after it was loaded must not be archived, nor one that changed be replaced by what was made of it. */
+/* A file that grew after it was loaded must not be archived, nor one that changed be replaced by what was made of it.
+ */
 static bool check_reads(const struct file_changes *changes, struct weir_error *error)
 {
     for (const struct read_file *read = changes->last_read; read; read = read->earlier) {
         char real[PATH_MAX];
         bool stays = view_resolve(changes, read->path, real) == PATH_REAL && strcmp(real, read->path) == 0;
         if (!stays && path_version(read->path) != read->version)
-            return weir_fail(error, "%s has changed since it was read; run again once it is complete", path_shown(read->path));
+            return weir_fail(error, "%s has changed since it was read; run again once it is complete",
+                             path_shown(read->path));
     }
     return true;
 }

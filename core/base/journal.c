@@ -367,7 +367,8 @@ static bool read_records(struct journal *journal, struct intent *intent, struct 
         if (strtoull(at, NULL, 16) != checksum)
             break;
         if (record[0] == RECORD_FORMAT && strcmp(fields[2], FORMAT) != 0)
-            return weir_fail(error, "%s was left by a later weir; run the project with that one, to recover it", path_shown(journal->path));
+            return weir_fail(error, "%s was left by a later weir; run the project with that one, to recover it",
+                             path_shown(journal->path));
         if (!take_record(journal, (enum record_kind)record[0], fields, intent))
             return false;
         journal->end = (struct position){(size_t)(at - bytes) + strlen(at) + 1, checksum};

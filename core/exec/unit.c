@@ -19,7 +19,9 @@ struct units *units_create(const struct session *model, unit_note *note, void *c
                             .context = context,
                             .sessions = sessions_create_like(model, true),
                             .journal = journal_create(model->memory, model->settings.plan->path),
-                            .rescued_rows = spill_file_start((struct spill_target){.host = model->host, .folder = model->temp_dir}), .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .rescued_rows =
+                                spill_file_start((struct spill_target){.host = model->host, .folder = model->temp_dir}),
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
                             .arena.memory = model->memory};
     condition_init(&units->turn_passed);
     if (units->sessions && units->journal && (model->mode != WEIR_DRY_RUN || (units->dry = unit_begin(units, NULL))))

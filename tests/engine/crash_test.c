@@ -277,7 +277,7 @@ static void sweep(struct fixture *fixture, enum store store, enum loss lost)
     lay_out(fixture, store);
     run_successfully(fixture, yaml, NULL);
     const char *undisturbed = state_of(fixture, store);
-    assert_string_equal(read_file(fixture, "all.csv"), "n\r\n1\r\n2\r\n3\r\n");
+    assert_string_equal(read_file(fixture, "all.csv"), "n\n1\n2\n3\n");
     assert_null(strstr(undisturbed, "weir"));
     uint64_t seed = 1;
     int call = 0;

@@ -37,8 +37,8 @@ static bool check_parts_are_named(struct attempt *attempt, const char *key, stru
 }
 
 /* A path that exists is never taken for a pattern. */
-static bool find_sources(struct attempt *attempt, const char *from, const char ***paths, size_t *count, bool *is_pattern,
-                         struct weir_error *error)
+static bool find_sources(struct attempt *attempt, const char *from, const char ***paths, size_t *count,
+                         bool *is_pattern, struct weir_error *error)
 {
     const char *pattern = setting_pattern(&attempt->settings, "from", &attempt->arena, error);
     if (!pattern)
@@ -68,13 +68,15 @@ static bool act_on(struct attempt *attempt, enum file_action action, const char 
     if (attempt->stopping)
         return false;
     if (action != ACTION_COPY && path_holds(from, attempt->settings.plan->path))
-        return weir_fail(error, "cannot %s %s: the project would go with it", setting_text(&attempt->settings, "action"), from);
+        return weir_fail(error, "cannot %s %s: the project would go with it",
+                         setting_text(&attempt->settings, "action"), from);
     if (action == ACTION_DELETE)
         return changes_delete(changes_in_use(), from, error);
     struct weir_arena arena = {.memory = attempt->arena.memory};
     const char *target = *weir_path_base_name(to) ? to : path_inside(to, from, &arena);
     bool done = target && (action == ACTION_MOVE ? changes_move : changes_copy)(
-                              changes_in_use(), from, target, setting_bool(&attempt->settings, "overwrite"), &attempt->stopping, error);
+                              changes_in_use(), from, target, setting_bool(&attempt->settings, "overwrite"),
+                              &attempt->stopping, error);
     weir_arena_clear(&arena);
     return done;
 }
@@ -97,33 +99,38 @@ static bool run_file(struct attempt *attempt, struct weir_error *error)
     if (!count)
         attempt_note(attempt, WEIR_NOTE_REMARK, "nothing matches %s", from);
     if (count > 1 && *weir_path_base_name(to))
-        return weir_fail_setting(error, "to", "%zu paths match %s; end `to` with /, to put them in that folder", count, from);
+        return weir_fail_setting(error, "to", "%zu paths match %s; end `to` with /, to put them in that folder", count,
+                                 from);
     /* A pattern may match the folder that its files go to. */
     WEIR_EACH (path, paths, count)
-        if (!(is_pattern && *to && !*weir_path_base_name(to) && path_holds(*path, to)) && !act_on(attempt, action, *path, to, error))
+        if (!(is_pattern && *to && !*weir_path_base_name(to) && path_holds(*path, to)) &&
+            !act_on(attempt, action, *path, to, error))
             return false;
     return true;
 }
 
 const struct task_def file_task = {
     .type = TASK_TYPE(
-        .name = "file", .title = "File", .summary = "Moves, copies or deletes files and folders, or makes a folder",
-        .manual = "`from` is a file, a folder with all that it holds, or a pattern. A pattern that matches nothing is no "
-                  "error, and neither is deleting what is not there. A `to` that ends in `/` is the folder to put things "
-                  "in; any other is the new name. Missing folders are made.\n\n"
-                  "The task changes all of its files or none, and in a transaction they change with the tables. See "
-                  "[Commits](commits.md).\n\n"
-                  "```yaml\narchive: {type: file, action: move, from: \"inbox/${file}\", to: archive/, after: load}\n```\n",
-        .properties = PROPERTIES(
-            PROPERTY(.key = "action", .kind = WEIR_PROPERTY_CHOICE, .required = true,
-                     .choices = CHOICES([ACTION_MOVE] = "move", [ACTION_COPY] = "copy", [ACTION_DELETE] = "delete",
-                                        [ACTION_MAKE_FOLDER] = "make_folder"),
-                     .help = "What to do"),
-            PROPERTY(.key = "from", .kind = WEIR_PROPERTY_READ_PATH, .help = "The file, folder or pattern to move, copy or delete"),
-            PROPERTY(.key = "to", .kind = WEIR_PROPERTY_WRITE_PATH,
-                     .help = "The new name, or a folder that ends in /; for make_folder, the folder"),
-            PROPERTY(.key = "overwrite", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
-                     .help = "Replaces a file of the same name, and merges into a folder of the same name"))),
+            .name = "file", .title = "File", .summary = "Moves, copies or deletes files and folders, or makes a folder",
+            .manual =
+                "`from` is a file, a folder with all that it holds, or a pattern. A pattern that matches nothing is no "
+                "error, and neither is deleting what is not there. A `to` that ends in `/` is the folder to put things "
+                "in; any other is the new name. Missing folders are made.\n\n"
+                "The task changes all of its files or none, and in a transaction they change with the tables. See "
+                "[Commits](commits.md).\n\n"
+                "```yaml\narchive: {type: file, action: move, from: \"inbox/${file}\", to: archive/, after: "
+                "load}\n```\n",
+            .properties = PROPERTIES(
+                PROPERTY(.key = "action", .kind = WEIR_PROPERTY_CHOICE, .required = true,
+                         .choices = CHOICES([ACTION_MOVE] = "move", [ACTION_COPY] = "copy", [ACTION_DELETE] = "delete",
+                                            [ACTION_MAKE_FOLDER] = "make_folder"),
+                         .help = "What to do"),
+                PROPERTY(.key = "from", .kind = WEIR_PROPERTY_READ_PATH,
+                         .help = "The file, folder or pattern to move, copy or delete"),
+                PROPERTY(.key = "to", .kind = WEIR_PROPERTY_WRITE_PATH,
+                         .help = "The new name, or a folder that ends in /; for make_folder, the folder"),
+                PROPERTY(.key = "overwrite", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
+                         .help = "Replaces a file of the same name, and merges into a folder of the same name"))),
     .check = check_file,
     .run = run_file,
     .uses_data = true,
