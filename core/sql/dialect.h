@@ -27,20 +27,21 @@ struct sql_stored_column {
 
 /* Where a database departs from standard SQL. All zero is one that does not. */
 struct sql_quirks {
-    bool scales_decimals;       /* it has none, so each travels as its digits in a 64-bit integer */
-    uint8_t rounded_scale;      /* a result that needs over 38 digits is rounded to this scale; 0 if it never is */
-    bool has_32_bit_ints;       /* for constants and for a function's counts, unless they are cast */
-    bool reorders_logic;        /* it takes the sides of AND and OR in any order */
-    bool raises_float_overflow; /* and does not give infinity */
-    bool maps_unicode_case;     /* upper and lower agree with the engine beyond ASCII */
-    bool lacks_min_of_bytes;    /* and max */
-    bool indexes_materialized;  /* it indexes the searched side of a join only if that is MATERIALIZED */
-    bool is_distributed;        /* a window over all the rows would put them on one machine */
-    bool lacks_schemas;         /* a point is part of a table's name */
-    bool freezes_clock;         /* now() stands still in a transaction */
-    bool orders_by_weir_key;    /* its driver's ORDER BY may call a function that only weir's connections have */
-    size_t max_name_bytes;      /* 0 is no limit */
-    const char *unsafe_in_name; /* if set, columns go by position, and one with any of these gets another name */
+    bool scales_decimals;        /* it has none, so each travels as its digits in a 64-bit integer */
+    uint8_t rounded_scale;       /* a result that needs over 38 digits is rounded to this scale; 0 if it never is */
+    bool has_32_bit_ints;        /* for constants and for a function's counts, unless they are cast */
+    bool reorders_logic;         /* it takes the sides of AND and OR in any order */
+    bool raises_float_overflow;  /* and does not give infinity */
+    bool maps_unicode_case;      /* upper and lower agree with the engine beyond ASCII */
+    bool lacks_min_of_bytes;     /* and max */
+    bool misses_moving_extremes; /* its min and max over a moving frame can be wrong */
+    bool indexes_materialized;   /* it indexes the searched side of a join only if that is MATERIALIZED */
+    bool is_distributed;         /* a window over all the rows would put them on one machine */
+    bool lacks_schemas;          /* a point is part of a table's name */
+    bool freezes_clock;          /* now() stands still in a transaction */
+    bool orders_by_weir_key;     /* its driver's ORDER BY may call a function that only weir's connections have */
+    size_t max_name_bytes;       /* 0 is no limit */
+    const char *unsafe_in_name;  /* if set, columns go by position, and one with any of these gets another name */
 };
 
 /* Operators and functions. Where NULL is allowed, an expression that needs the form stays in the engine. */

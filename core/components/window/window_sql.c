@@ -70,9 +70,13 @@ void window_to_sql(struct translation *translation)
     struct sql_window window = sql_window(translation, input, config->partition.count, config->order.count);
     if (translation->arena->exhausted)
         return;
-    WEIR_EACH (call, config->list.calls, config->list.count)
-        if (call->function == CALL_MIN || call->function == CALL_MAX)
-            guard_minus_zero(translation, input->schema, call->column);
+    WEIR_EACH (column, config->columns, config->list.count) {
+        if (column->measure.kind != MEASURE_BEST)
+            continue;
+        if (column->source == FROM_MOVING && translation->dialect->quirks->misses_moving_extremes)
+            sql_refuse(translation, "%s can get min and max wrong over a moving frame", translation->dialect->title);
+        guard_minus_zero(translation, input->schema, column->measure.accumulator.column);
+    }
     guards_to_checks(translation, input);
     struct sql_query functions = {.translation = translation}, results = {.translation = translation};
     query_pass_columns(&functions, window.rows, "");

@@ -6,8 +6,11 @@
 
 const struct sql_syntax sqlite_syntax = {.brackets = true};
 
-static const struct sql_quirks quirks = {
-    .scales_decimals = true, .indexes_materialized = true, .lacks_schemas = true, .orders_by_weir_key = true};
+static const struct sql_quirks quirks = {.scales_decimals = true,
+                                         .misses_moving_extremes = true,
+                                         .indexes_materialized = true,
+                                         .lacks_schemas = true,
+                                         .orders_by_weir_key = true};
 
 /* ---- Types and values */
 
