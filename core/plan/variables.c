@@ -7,6 +7,7 @@
 #include <strings.h>
 
 enum { MAX_FORMULA_DEPTH = 200 };
+#define MAX_VALUE_BYTES MEGABYTE
 
 struct variable *checker_variable(const struct checker *checker, struct span name)
 {
@@ -78,6 +79,9 @@ bool variable_take(struct weir_parameter *variable, const char *text, struct wei
 {
     struct value value = {.is_null = !text};
     char room[FORMAT_ROOM];
+    if (text && strlen(text) > MAX_VALUE_BYTES)
+        return weir_fail(error, "the value of %s is longer than 1 MB, which is the most that a parameter holds",
+                         variable->name);
     if (text && !value_parse(variable->type, span_of(text), &(struct text_style){.decimal_mark = '.'}, &value, error))
         return weir_fail(error, "the parameter %s is %s, which %s is not%s", variable->name,
                          weir_type_label(variable->type).text,

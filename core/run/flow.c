@@ -60,11 +60,6 @@ struct weir_plan *check_for_run(struct attempt *attempt, const struct weir_proje
     return NULL;
 }
 
-static void add_note(void *attempt, const char *text)
-{
-    attempt_note(attempt, WEIR_NOTE_REMARK, "%s", text);
-}
-
 /* The plan of what is left for the engine, once a database or Spark has its part. NULL if the attempt must stop. */
 static struct weir_plan *plan_flow(struct attempt *attempt, struct check_request *request, struct offload *offload)
 {
@@ -94,7 +89,7 @@ static struct weir_plan *plan_flow(struct attempt *attempt, struct check_request
                                                          .pushdown = options->pushdown,
                                                          .spark_master = options->spark_master,
                                                          .stopping = &attempt->stopping,
-                                                         .note = add_note,
+                                                         .note = add_remark,
                                                          .context = attempt},
                                &error);
     if (began && !offload->project)

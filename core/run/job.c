@@ -186,11 +186,6 @@ static bool lock_job(struct weir_run *run, int *lock, struct weir_arena *arena, 
                                  weir_fail(error, "the job %s is already running; wait for it to end", job));
 }
 
-static void add_note(void *attempt, const char *text)
-{
-    attempt_note(attempt, WEIR_NOTE_REMARK, "%s", text);
-}
-
 /* Commits that were cut short are put right before the check looks at any file. */
 static bool recover(struct attempt *attempt, struct weir_plan **settings)
 {
@@ -203,7 +198,7 @@ static bool recover(struct attempt *attempt, struct weir_plan **settings)
                             .mode = run->options.mode,
                             .temp_dir = run->options.temp_dir,
                             .stopping = &attempt->stopping};
-    run->units = *settings ? units_create(&model, add_note, attempt) : NULL;
+    run->units = *settings ? units_create(&model, add_remark, attempt) : NULL;
     enum weir_outcome outcome = run->units ? units_recover(run->units, run->options.recovery, &error) : WEIR_FAILED;
     return outcome == WEIR_SUCCEEDED || attempt_stop(attempt, outcome, NULL, &error);
 }

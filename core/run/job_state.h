@@ -51,7 +51,7 @@ struct job_run {
     unsigned depth;
 };
 
-/* An attempt, as the runner has it. */
+/* An attempt, with what only the runner needs. A task has one for each try, and more inside for a turn or a unit. */
 struct step {
     struct attempt attempt; /* first, so that an attempt leads back here */
     struct task_state *state;
@@ -98,6 +98,9 @@ void step_close(struct step *step);
 bool step_run_inside(struct step *outer, enum step_unit unit, attempt_body *body, void *context);
 /* Stops a step for the reason that one inside it stopped. Returns false. */
 bool step_fail_with(struct step *outer, const struct step *inner);
+
+/* For a layer below, which knows an attempt only as a context. */
+void add_remark(void *attempt, const char *text);
 
 /* ---- task.c */
 

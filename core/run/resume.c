@@ -1,4 +1,4 @@
-/* What a job that failed leaves for --resume, in a file of kept values beside its project:
+/* What a job that failed leaves for --resume, in a hidden file of kept values beside its project:
  *
  *   running         only this, while the job runs
  *   $VARIABLE       its value; or *VARIABLE, if that is never a pattern
@@ -19,7 +19,10 @@ const char *resume_path(const struct weir_project *project, const struct weir_ch
     char *extension = weir_arena_format(arena, "%s.resume", options->job ? options->job : "");
     for (char *slash = extension; slash && (slash = strchr(slash, '/'));)
         *slash = '_';
-    return extension ? kept_path(weir_project_path(project), environment_name(options), extension, arena) : NULL;
+    const char *path =
+        extension ? kept_path(weir_project_path(project), environment_name(options), extension, arena) : NULL;
+    const char *name = path ? weir_path_base_name(path) : NULL;
+    return path ? weir_arena_format(arena, "%.*s.%s", (int)(name - path), path, name) : NULL;
 }
 
 static const char *key_of(const struct task_state *task, struct weir_arena *arena)
@@ -73,9 +76,9 @@ bool resume_load(struct job_state *state, bool *found, struct weir_error *error)
         if (task && values[i].value)
             fine = load_task(state, task, values[i].value);
         else if (strcmp(values[i].name, "running") == 0)
-            fine = weir_fail(error,
-                             "the last run of %s was killed, so where it stopped is not known; run it without --resume",
-                             state->job->flow.name);
+            fine = weir_fail(
+                error, "the last run of %s was cut short, so where it stopped is not known; run it without --resume",
+                state->job->flow.name);
         else if (strspn(values[i].name, "$*!"))
             fine = load_variable(state, &values[i], &arena, error);
     }

@@ -27,6 +27,11 @@ void step_close(struct step *step)
     weir_plan_free(step->own_plan);
 }
 
+void add_remark(void *attempt, const char *text)
+{
+    attempt_note(attempt, WEIR_NOTE_REMARK, "%s", text);
+}
+
 bool attempt_refresh(struct attempt *attempt)
 {
     struct step *step = step_of(attempt);
