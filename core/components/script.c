@@ -102,6 +102,12 @@ static void refuse_unknown_columns(lua_State *lua)
         refuse_column(lua, first, "; declare it under columns");
 }
 
+/* Even in a preview, where a row that was dropped would have no cell to mark. */
+static bool errors_fail(const struct script_state *state)
+{
+    return state->op->component->internal->on_error == ON_ERROR_FAIL;
+}
+
 static bool is_full(const struct script_state *state)
 {
     return state->made_count &&
@@ -153,7 +159,7 @@ static int emit(lua_State *lua)
     script_step_out(&state->script);
     script_step_in(&state->script, append_row(state, schema));
     /* The rows of one that may yet be redirected must wait for it. */
-    bool may_leave = state->stage != STAGE_ROWS || operator_on_error(state->op) == ON_ERROR_FAIL;
+    bool may_leave = state->stage != STAGE_ROWS || errors_fail(state);
     return is_full(state) && may_leave && lua_isyieldable(lua) ? lua_yield(lua, 0) : 0;
 }
 
@@ -265,7 +271,7 @@ static enum script_status call_next(struct script_state *state)
 static bool reject_row(struct script_state *state, size_t made_count, uint32_t filled, size_t filled_bytes)
 {
     struct script *script = &state->script;
-    bool fails = operator_on_error(state->op) == ON_ERROR_FAIL;
+    bool fails = errors_fail(state);
     script_blame_line(script, fails);
     if (fails)
         return weir_fail_within(script->error, "row %s", weir_count_label(state->rows_before + state->row + 1).text);

@@ -24,6 +24,7 @@ const struct command design_command = {
     .max_operands = SIZE_MAX,
     .summary = "Open the designer on a project, an SSIS package, or CSV, Excel and SQLite files",
     .examples = "weir\nweir orders.yaml\nweir orders.csv customers.csv\nweir Package.dtsx",
-    .options = OPTIONS(&set_option, &env_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option),
+    .options = OPTIONS(&set_option, &env_option, &run_scripts_option, &memory_option, &threads_option, &temp_dir_option,
+                       &scheduler_option),
     .run = design,
 };

@@ -49,6 +49,7 @@ void dialog_open(struct designer *designer, struct dialog_spec spec)
     for (size_t i = 0; i < WEIR_COUNT(texts); i++)
         *texts[i] = copy_or_null(&dialog->arena, *texts[i]);
     dialog->editor.multiline = spec.multiline;
+    dialog->editor.language = spec.language;
     editor_set(&dialog->editor, text_or(spec.initial, ""));
     dialog->editor.suggested = spec.suggested;
     spec.initial = NULL;
@@ -122,7 +123,7 @@ void dialogs_update(struct designer *designer)
         designer->closed_dialogs = dialog->below;
         abandon_work(designer, dialog->spec.work);
         list_clear(&dialog->list);
-        weir_text_free(&dialog->editor.text);
+        editor_free(&dialog->editor);
         weir_arena_clear(&dialog->arena);
         weir_free(dialog);
     }

@@ -64,11 +64,12 @@ struct dialog_spec {
     const char *initial; /* the editor's text */
     bool suggested;      /* see struct editor */
     bool multiline;
-    bool free_text;      /* a picker also takes what matches no row */
-    bool typed_first;    /* and offers that before the matches, since a new name is likely */
-    bool completes_only; /* the rows are only there to complete what is typed */
-    bool own_filter;     /* `fill` looks at the editor itself */
-    bool wide;           /* it takes the whole screen */
+    enum weir_language language; /* see struct editor; the rows then pop up at the cursor */
+    bool free_text;              /* a picker also takes what matches no row */
+    bool typed_first;            /* and offers that before the matches, since a new name is likely */
+    bool completes_only;         /* the rows are only there to complete what is typed */
+    bool own_filter;             /* `fill` looks at the editor itself */
+    bool wide;                   /* it takes the whole screen */
 
     const char *folder; /* for pick_file */
     enum file_purpose purpose;

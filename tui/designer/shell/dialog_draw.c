@@ -73,9 +73,29 @@ static void draw_help(const struct dialog *dialog, struct surface *surface, stru
     surface_paragraph(surface, area, y, STYLE_PLAIN, text_or(row->help, ""));
 }
 
+static struct caret draw_code_page(struct dialog *dialog, struct surface *surface, struct area room)
+{
+    enum { NOTE_LINES = 2, POPUP_ROWS = 8 };
+    struct area rest = surface_frame(surface, dialog->frame = room, STYLE_FOCUS, dialog->spec.title);
+    struct area page = take_lines(&rest, rest.height - NOTE_LINES);
+    struct caret caret = editor_draw(&dialog->editor, surface, page);
+    surface_paragraph(surface, area_part(rest, (struct area){1, 0, rest.width - 2, rest.height}), 0, dialog->note_style,
+                      text_or(dialog->note, ""));
+    struct area popup = {caret.x - 1, caret.y + 1, list_width(&dialog->list) + 4,
+                         smaller((int)dialog->list.count, POPUP_ROWS) + 2};
+    popup.x = clamped(popup.x, page.x, page.x + page.width - popup.width);
+    if (popup.y + popup.height > page.y + page.height && caret.y - popup.height >= page.y)
+        popup.y = caret.y - popup.height;
+    if (dialog->list.count)
+        list_draw(&dialog->list, surface, surface_frame(surface, area_overlap(popup, room), STYLE_BORDER, NULL));
+    return caret;
+}
+
 struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area room)
 {
     const struct dialog_spec *spec = &dialog->spec;
+    if (spec->language)
+        return draw_code_page(dialog, surface, room);
     int width = dialog_width(dialog, room), drop = spec->wide ? 0 : clamped((room.height - 20) / 4, 0, 6);
     struct dialog_parts parts = measure(dialog, larger(width - 2 * PADDING, 4), larger(room.height - drop - 2, 1));
     int height = parts.intro + parts.editor + parts.note + parts.rows + parts.help + 2;

@@ -52,6 +52,8 @@ static void list_columns(struct designer *designer, struct dialog *dialog)
         if (weir_schema_find(schema, types.items[i].name) < 0)
             add_column(dialog, &types, &keys, types.items[i].name, NULL);
     note_field_problem(designer, dialog);
+    if (dialog->spec.verbs[ROW_ADD].run && !is_source(subject_component(designer, subject)))
+        offer_to_add(dialog);
     if (!positions.property)
         return;
     struct subject claim = {.name = subject->name,
@@ -141,7 +143,9 @@ static bool edit_row(struct designer *designer, const struct subject *subject, c
 static void declare_column(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)row;
-    ask_text(designer, *subject, "Declare a column", "For a source that cannot be read yet.", NULL, edit_row);
+    const char *intro =
+        is_source(subject_component(designer, subject)) ? "For a source that cannot be read yet." : NULL;
+    ask_text(designer, *subject, "Declare a column", intro, NULL, edit_row);
 }
 
 static void ask_key_options(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -170,7 +174,7 @@ void open_column_grid(struct designer *designer, struct subject subject, const c
                                .accept = edit_row,
                                .accept_hint = "type",
                                .verbs = {[ROW_REMOVE] = {remove_entry, "reset"}}};
-    if (is_source(component))
+    if (is_source(component) || component->type->runs_script)
         spec.verbs[ROW_ADD] = (struct verb){declare_column, "add"};
     if (key_positions(designer, &subject).property) {
         spec.verbs[ROW_TOGGLE] = (struct verb){toggle_sort_key, "sort key"};

@@ -21,6 +21,8 @@ void pick_variable(struct designer *designer, struct dialog_spec spec);
 void pick_flow(struct designer *designer, struct dialog_spec spec);
 /* For text that may mention variables. */
 void open_text_editor(struct designer *designer, struct dialog_spec spec);
+/* For a property in Lua or SQL. */
+void open_code_editor(struct designer *designer, struct dialog_spec spec);
 /* Where a source's file reads more than one way, asks which. False if it does not. */
 bool offer_readings(struct designer *designer, struct dialog_spec spec);
 

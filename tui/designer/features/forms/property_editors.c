@@ -145,10 +145,9 @@ static void list_suggestions(struct designer *designer, struct dialog *dialog)
 
 static void list_mentions(struct designer *designer, struct dialog *dialog)
 {
-    enum weir_language language = weir_property_form(dialog->spec.subject.property->kind)->language;
     dialog->note_style = STYLE_DIM;
-    if (!offer_variables(designer, dialog, language))
-        dialog->note = language == WEIR_SQL_TEXT ? "A colon lists the variables." : "$ lists the variables.";
+    if (!offer_variables(designer, dialog, WEIR_PLAIN_TEXT))
+        dialog->note = "$ lists the variables.";
 }
 
 static void complete_mention(struct designer *designer, struct dialog *dialog)
@@ -159,6 +158,10 @@ static void complete_mention(struct designer *designer, struct dialog *dialog)
 
 void open_text_editor(struct designer *designer, struct dialog_spec spec)
 {
+    if (weir_property_form(spec.subject.property->kind)->language) {
+        open_code_editor(designer, spec);
+        return;
+    }
     spec.own_filter = spec.completes_only = true;
     spec.complete = complete_mention;
     spec.current = NULL;
@@ -175,15 +178,14 @@ static void edit_single_value(struct designer *designer, struct dialog_spec spec
         return;
     }
     spec.scope = property->kind == WEIR_PROPERTY_CHOICE ? SCOPE_MENU : SCOPE_TYPING;
-    spec.multiline = property->kind == WEIR_PROPERTY_SQL;
     if (property->choices) {
         spec.fill = list_suggestions;
         spec.free_text = true;
     } else {
         spec.initial = spec.current;
-        spec.suggested = !spec.multiline && property->kind != WEIR_PROPERTY_TEMPLATE;
+        spec.suggested = property->kind != WEIR_PROPERTY_TEMPLATE;
     }
-    (spec.multiline || property->kind == WEIR_PROPERTY_TEMPLATE ? open_text_editor : dialog_open)(designer, spec);
+    (property->kind == WEIR_PROPERTY_TEMPLATE ? open_text_editor : dialog_open)(designer, spec);
 }
 
 void edit_property(struct designer *designer, struct subject subject, const char *intro)
@@ -220,6 +222,11 @@ void edit_property(struct designer *designer, struct subject subject, const char
         spec.initial = spec.current;
         spec.current = NULL;
         open_expression_editor(designer, spec);
+        break;
+    case WEIR_PROPERTY_SQL:
+    case WEIR_PROPERTY_SCRIPT:
+        spec.initial = spec.current;
+        open_code_editor(designer, spec);
         break;
     case WEIR_PROPERTY_TABLE:
         edit_table(designer, spec);

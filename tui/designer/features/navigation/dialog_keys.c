@@ -1,8 +1,49 @@
 #include "designer/features/building/building.h"
 #include "designer/features/navigation/navigation.h"
 
+static bool is_on_code(const struct designer *designer)
+{
+    return designer->dialog && designer->dialog->spec.language;
+}
+
+static const char *needs_code(const struct designer *designer)
+{
+    return is_on_code(designer) ? NULL : "This is for a script or SQL";
+}
+
+static bool leave_code(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    (row->tag ? dialog_accept : dialog_close)(designer);
+    return true;
+}
+
+/* False if there is nothing to put away or to lose. */
+static bool back_out_of_code(struct designer *designer)
+{
+    struct dialog *dialog = designer->dialog;
+    dialog->editor.is_typing = false;
+    dialog->stale = true;
+    if (dialog->list.count || !dialog->editor.undone_by.length)
+        return dialog->list.count;
+    open_menu(designer, (struct subject){0}, "Keep the changes?", NULL, leave_code);
+    dialog_offer(designer, (struct row){.cells = {"Keep them"}, .hotkey = 'y', .tag = true});
+    dialog_offer(designer, (struct row){.cells = {"Discard them"}, .hotkey = 'n'});
+    return true;
+}
+
+static void press_enter(struct designer *designer)
+{
+    if (is_on_code(designer))
+        edit_text(designer, EDITOR_NEW_LINE);
+    else
+        dialog_accept(designer);
+}
+
 static void cancel_dialog(struct designer *designer)
 {
+    if (is_on_code(designer) && back_out_of_code(designer))
+        return;
     if (!designer->dialog) {
         cancel_wire(designer);
         return;
@@ -16,6 +57,8 @@ static void cancel_dialog(struct designer *designer)
 static const char *accept_hint(const struct designer *designer)
 {
     const struct dialog *dialog = designer->dialog;
+    if (is_on_code(designer))
+        return NULL;
     if (dialog->spec.accept_hint)
         return dialog->spec.accept_hint;
     return dialog->list.count && !dialog->spec.completes_only ? "choose" : dialog->waiting ? NULL : "accept";
@@ -39,7 +82,9 @@ void edit_text(struct designer *designer, int command)
 static const char *needs_completion(const struct designer *designer)
 {
     const struct dialog *dialog = designer->dialog;
-    return dialog && dialog->spec.complete && list_current(&dialog->list) ? NULL : "There is nothing to complete";
+    return dialog && dialog->spec.complete && (list_current(&dialog->list) || is_on_code(designer))
+               ? NULL
+               : "There is nothing to complete";
 }
 
 void complete_text(struct designer *designer)
@@ -53,10 +98,22 @@ static const char *needs_several_lines(const struct designer *designer)
     return designer->dialog && designer->dialog->spec.multiline ? NULL : "This takes one line";
 }
 
+static const char *new_line_hint(const struct designer *designer)
+{
+    return is_on_code(designer) ? NULL : "new line";
+}
+
+static const char *undo_hint(const struct designer *designer)
+{
+    return is_on_code(designer) ? "undo" : NULL;
+}
+
 // clang-format off
 static const struct action dialog_rows[] = {
     {.name = "dialog.accept", .keys = "enter", .scopes = SCOPE_DIALOGS, .hint_now = accept_hint, .hint_rank = 9,
-     .label = "Choose, edit or accept", .run = dialog_accept},
+     .label = "Choose, edit or accept", .run = press_enter},
+    {.name = "code.keep", .keys = "ctrl-s", .scopes = SCOPE_TYPING, .hint = "keep", .hint_rank = 9,
+     .label = "Keep a script or SQL, where enter starts a line", .why_not = needs_code, .run = dialog_accept},
     {.name = "row.toggle", .keys = "space", .scopes = SCOPE_SHEET, .hint_rank = 8,
      .label = "Tick the row, or switch it", .run_with = apply_verb, .argument = ROW_TOGGLE},
     {.name = "row.add", .keys = "a", .scopes = SCOPE_SHEET, .hint_rank = 7,
@@ -75,7 +132,7 @@ static const struct action dialog_rows[] = {
      .label = "Move the row later", .run_with = apply_verb, .argument = ROW_LOWER},
     {.name = "text.complete", .keys = "tab", .scopes = SCOPE_TYPING, .hint = "complete", .hint_rank = 8,
      .label = "Complete a file, column, variable or function", .why_not = needs_completion, .run = complete_text},
-    {.name = "text.new-line", .keys = "ctrl-j", .scopes = SCOPE_TYPING, .hint = "new line", .hint_rank = 4,
+    {.name = "text.new-line", .keys = "ctrl-j", .scopes = SCOPE_TYPING, .hint_now = new_line_hint, .hint_rank = 4,
      .label = "Start a new line", .why_not = needs_several_lines, .run_with = edit_text, .argument = EDITOR_NEW_LINE},
     {.name = "dialog.cancel", .keys = "esc q ctrl-c", .scopes = SCOPE_DIALOGS | SCOPE_WIRING, .hint_now = cancel_hint,
      .hint_rank = 9, .label = "Back out", .run = cancel_dialog},
@@ -93,6 +150,10 @@ static const struct action typing_rows[] = {
      .label = "Erase to the start of the line", .run_with = edit_text, .argument = EDITOR_ERASE_TO_START},
     {.name = "text.erase-to-end", .keys = "ctrl-k", .scopes = SCOPE_TYPING,
      .label = "Erase to the end of the line", .run_with = edit_text, .argument = EDITOR_ERASE_TO_END},
+    {.name = "text.undo", .keys = "ctrl-o", .scopes = SCOPE_TYPING, .hint_now = undo_hint, .hint_rank = 5,
+     .label = "Undo the last change to the text", .run_with = edit_text, .argument = EDITOR_UNDO},
+    {.name = "code.outdent", .keys = "shift-tab", .scopes = SCOPE_TYPING,
+     .label = "Move a line of code left", .why_not = needs_code, .run_with = edit_text, .argument = EDITOR_OUTDENT},
     {.name = "text.word-left", .keys = "shift-left ctrl-b", .scopes = SCOPE_TYPING,
      .label = "Go a word left", .run_with = edit_text, .argument = EDITOR_WORD_LEFT},
     {.name = "text.word-right", .keys = "shift-right ctrl-f", .scopes = SCOPE_TYPING,

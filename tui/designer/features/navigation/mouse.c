@@ -9,6 +9,10 @@ static void point_in_dialog(struct designer *designer, const struct event *event
     int row = list_row_at(&dialog->list, event->x, event->y);
     if (wheel)
         scroll_dialog(designer, wheel);
+    if (event->mouse == MOUSE_PRESS && row < 0 && dialog->spec.multiline) {
+        editor_point(&dialog->editor, event->x, event->y);
+        dialog_typed(designer);
+    }
     if (event->mouse != MOUSE_PRESS || row < 0)
         return;
     bool was_current = dialog->list.cursor == (size_t)row;

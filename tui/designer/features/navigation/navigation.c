@@ -52,7 +52,8 @@ static void move_in_dialog(struct designer *designer, int motion)
         edit_text(designer, editor_commands[motion]);
     else
         scroll_dialog(designer,
-                      lines_of(motion, dialog->spec.draw ? dialog->frame.height - 3 : dialog->list.area.height));
+                      lines_of(motion, dialog->spec.draw || dialog->spec.language ? dialog->frame.height - 3
+                                                                                  : dialog->list.area.height));
 }
 
 static void move_on_canvas(struct canvas *canvas, int motion)

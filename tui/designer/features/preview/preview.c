@@ -2,6 +2,8 @@
 #include "designer/features/building/building.h"
 #include "designer/features/runs/runs.h"
 
+#include <string.h>
+
 static const char *needs_rows(const struct designer *designer)
 {
     const struct weir_component *component = flow_view_selected(&designer->view);
@@ -29,12 +31,35 @@ void close_grid(struct designer *designer)
     }
 }
 
+/* One that the rows of an output come through, or NULL. */
+static const struct weir_component *script_before(struct designer *designer, const char *output)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    const struct weir_component *last =
+        component_named(designer, weir_format(&designer->scratch, "%.*s", (int)strcspn(output, "."), output));
+    const bool *feeds = last ? weir_flow_upstream(flow, last, &designer->scratch) : NULL;
+    WEIR_EACH (each, flow->components, feeds ? flow->component_count : 0)
+        if (feeds[each->index] && each->type && each->type->runs_script)
+            return each;
+    return NULL;
+}
+
 static bool preview_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    (void)subject;
+    struct weir_run_options options = designer->run_options;
+    options.runs_scripts |= subject && subject->answer;
+    const struct weir_component *script = options.runs_scripts ? NULL : script_before(designer, row->value);
+    if (script) {
+        open_menu(designer, (struct subject){.answer = script->name}, "Run the script?",
+                  weir_format(&designer->scratch,
+                              "These rows come through %s, and a preview runs a script only when asked.", script->name),
+                  preview_row);
+        dialog_offer(designer, (struct row){.cells = {"Run it, and show the rows"}, .value = row->value});
+        return true;
+    }
     close_grid(designer);
-    grid_preview(&designer->preview->grid, designer->workspace->project, &designer->run_options, designer->flow,
-                 row->value, GRID_ROWS);
+    grid_preview(&designer->preview->grid, designer->workspace->project, &options, designer->flow, row->value,
+                 GRID_ROWS);
     designer->layout.focus = PANE_ROWS;
     return true;
 }
