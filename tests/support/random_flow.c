@@ -270,6 +270,39 @@ static void add_lookup(struct random_flow *flow)
                  FORMAT("SELECT * FROM %s l WHERE NOT %s", input->table, matches));
 }
 
+/* With no keys, the whole reference is one key. */
+static void add_as_of(struct random_flow *flow)
+{
+    static const struct {
+        const char *settings, *equal, *index;
+    } keys[] = {{"", "TRUE", "v"}, {"keys: {t: t}, ", "l.t = r.t", "t, v"}, {"keys: {k: k}, ", "l.k = r.k", "k, v"}};
+    static const struct {
+        const char *settings, *counts, *since, *holds;
+    } ways[] = {{"direction: before", "TRUE", "below", "TRUE"},
+                {"direction: after", "TRUE", "above", "TRUE"},
+                {"direction: nearest, within: 4", "TRUE",
+                 "iif(above IS NULL OR l.v - below <= above - l.v, below, above)", "abs(r.v - l.v) <= 4"},
+                {"until: k", "(r.k > r.v) IS NOT FALSE", "below", "(r.k > l.v) IS NOT FALSE"}};
+    const struct random_path *input = take_path(flow), *reference = take_path(flow);
+    /* Only the first two ways are always pushed down. */
+    size_t key = draw(flow, WEIR_COUNT(keys)), way = draw(flow, flow->connection ? 2 : WEIR_COUNT(ways));
+    /* Rows that begin together agree in v, so they are no error. */
+    bool takes_all = input->rows * reference->rows < MAX_PAIRS && draw(flow, 2);
+    const char *name = add_component(
+        flow, FORMAT("lookup, input: %s, reference: %s, %sas_of: {v: v}, %s, cache: %s, no_match: ignore, "
+                     "columns: {w: v}, duplicates: %s",
+                     input->name, reference->name, keys[key].settings, ways[way].settings,
+                     PICK("full", "full", "partial", "none"), takes_all ? "all" : "error"));
+    ask(flow, FORMAT("CREATE INDEX %s_since ON %s(%s)", name, reference->table, keys[key].index));
+    const char *versions = FORMAT("FROM %s r WHERE %s AND %s", reference->table, keys[key].equal, ways[way].counts);
+    const char *neighbours = FORMAT("SELECT rowid AS id, *, (SELECT max(r.v) %s AND r.v <= l.v) AS below, "
+                                    "(SELECT min(r.v) %s AND r.v >= l.v) AS above FROM %s l",
+                                    versions, versions, input->table);
+    add_folded(flow, name, input->ordered, "l.k",
+               FORMAT("(%s LIMIT -1) l LEFT JOIN %s r ON r.v = %s AND %s AND %s%s", neighbours, reference->table,
+                      ways[way].since, keys[key].equal, ways[way].holds, takes_all ? "" : " GROUP BY id"));
+}
+
 static void add_aggregate(struct random_flow *flow)
 {
     const struct random_path *input = take_path(flow);
@@ -476,8 +509,8 @@ void random_flow_make(struct random_flow *flow)
     static void (*const order_makers[])(struct random_flow *) = {
         add_sort,          add_sort,   add_first_of_each, add_first_matches,
         add_first_matches, add_rejoin, add_reunion,       add_sample};
-    static void (*const partition_makers[])(struct random_flow *) = {add_window, add_window, add_window, add_top,
-                                                                     add_compare};
+    static void (*const partition_makers[])(struct random_flow *) = {add_window,  add_window, add_window, add_top,
+                                                                     add_compare, add_as_of,  add_as_of};
     flow->components.memory = flow->source_sql.memory = flow->fixture->memory;
     assert_int_equal(sqlite3_open(":memory:", &flow->oracle), SQLITE_OK);
     for (size_t i = 0, count = flow->one_source ? 1 : 1 + draw(flow, RANDOM_TABLES); i < count; i++)
@@ -489,6 +522,8 @@ void random_flow_make(struct random_flow *flow)
             partition_makers[draw(flow, WEIR_COUNT(partition_makers))](flow);
         else if (flow->order_matters && draw(flow, 2))
             order_makers[draw(flow, WEIR_COUNT(order_makers))](flow);
+        else if (!flow->order_matters && !draw(flow, 8))
+            add_as_of(flow);
         else
             makers[draw(flow, WEIR_COUNT(makers))](flow);
     }

@@ -136,8 +136,9 @@ void writer_add_insert(struct weir_text *sql, const struct database_writer *writ
 {
     weir_text_format(sql, "INSERT INTO %s (", writer->sql_name);
     writer_add_each(sql, writer, ALL_TARGETS, "@", ", ");
+    weir_text_format(sql, ")%s", writer->insert_options ? writer->insert_options : "");
     for (size_t row = 0; row < rows; row++) {
-        weir_text_add(sql, row ? "), (?" : ") VALUES (?");
+        weir_text_add(sql, row ? "), (?" : " VALUES (?");
         for (size_t i = 1; i < writer->target_count; i++)
             weir_text_add(sql, ", ?");
     }

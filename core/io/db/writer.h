@@ -20,6 +20,7 @@ struct database_writer {
     struct weir_arena arena;
     const char *sql_name; /* of the table */
     bool made_table;
+    const char *insert_options;     /* NULL, or what comes before an INSERT's VALUES */
     struct sql_statement statement; /* or else this, with a target for each marker */
     struct database_target *targets;
     size_t target_count;

@@ -134,6 +134,7 @@ static bool set_reading(struct database_reader *reader, bool is_reading, struct 
 static bool open_table(struct database_writer *writer, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
+    writer->insert_options = " OVERRIDING SYSTEM VALUE";
     inserter->settings_sql = "SET TIME ZONE DEFAULT";
     inserter->reset_sql = SET_UTC;
     inserter->counts_rows = !writer->write->allows_skips;
