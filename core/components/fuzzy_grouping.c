@@ -131,7 +131,7 @@ static void free_batch(struct grouped_batch *batch)
 
 /* Betters the row's match, if one of the batch's leaders can. */
 static void compare_with_leaders(const struct fuzzy_search *search, uint32_t row, const struct grouped_batch *batch,
-                                 double threshold, struct fuzzy_match *best)
+                                 double threshold, struct similar_row *best)
 {
     const struct fuzzy_text *own = &search->texts.items[row];
     uint32_t farthest = max_distance(own->length, best->stored ? best->similarity : threshold);
@@ -142,25 +142,25 @@ static void compare_with_leaders(const struct fuzzy_search *search, uint32_t row
             continue;
         double similarity = similarity_of(edit_distance(search->pattern, own, other->text), own->length, other->length);
         if (best->stored ? similarity > best->similarity : similarity >= threshold)
-            *best = (struct fuzzy_match){similarity, batch->first_row + leader->row,
+            *best = (struct similar_row){similarity, batch->first_row + leader->row,
                                          column_span(&batch->stored, leader->row).bytes};
     }
 }
 
-static void choose_leaders(struct flow_operator *op, struct grouped_batch *batch, struct fuzzy_match *matches)
+static void choose_leaders(struct flow_operator *op, struct grouped_batch *batch, struct similar_row *matches)
 {
     struct grouping_state *state = op->state;
     size_t ring = 2 * op->threads, last = state->batches_delivered;
     for (uint32_t row = 0; row < batch->stored.rows; row++) {
         const struct fuzzy_result *result = &batch->search.results[row];
-        matches[row] = result->count ? result->matches[0] : (struct fuzzy_match){0};
+        matches[row] = result->count ? result->matches[0] : (struct similar_row){0};
         for (size_t i = last + 1; i <= last + ring; i++)
             if (state->recent[i % ring].first_row >= batch->search.known_rows)
                 compare_with_leaders(&batch->search, row, &state->recent[i % ring], state->index.plan->threshold,
                                      &matches[row]);
         if (matches[row].stored)
             continue;
-        matches[row] = (struct fuzzy_match){1, batch->first_row + row, column_span(&batch->stored, row).bytes};
+        matches[row] = (struct similar_row){1, batch->first_row + row, column_span(&batch->stored, row).bytes};
         batch->leaders[batch->leader_count++] = (struct leader){batch->search.texts.items[row].signature, row};
         state->leaders[matches[row].row / 8] |= (unsigned char)(1U << matches[row].row % 8);
     }
@@ -178,7 +178,7 @@ static bool deliver_rows(struct flow_operator *op, struct work *work)
     free_batch(batch);
     *batch = item->batch;
     item->batch = (struct grouped_batch){0};
-    struct fuzzy_match *matches = weir_alloc(op->buffers, rows * sizeof *matches);
+    struct similar_row *matches = weir_alloc(op->buffers, rows * sizeof *matches);
     if (!matches)
         return false;
     choose_leaders(op, batch, matches);

@@ -120,7 +120,7 @@ static bool emit_results(struct flow_operator *op, struct work *work, const stru
 {
     const struct fuzzy_lookup_config *config = op->config;
     size_t room = (size_t)work->input->rows * config->fuzzy.plan.max_matches;
-    struct fuzzy_match *matches = weir_alloc(op->buffers, room * (sizeof *matches + 2 * sizeof(uint32_t)));
+    struct similar_row *matches = weir_alloc(op->buffers, room * (sizeof *matches + 2 * sizeof(uint32_t)));
     if (!matches)
         return false;
     uint32_t *rows = (uint32_t *)(matches + room), *misses = rows + room, count = 0, miss_count = 0;
@@ -128,7 +128,7 @@ static bool emit_results(struct flow_operator *op, struct work *work, const stru
         if (!results[row].count)
             misses[miss_count++] = row;
         for (uint32_t i = 0; i < MAX(results[row].count, (uint32_t)!config->redirects); i++) {
-            matches[count] = results[row].count ? results[row].matches[i] : (struct fuzzy_match){0};
+            matches[count] = results[row].count ? results[row].matches[i] : (struct similar_row){0};
             rows[count++] = row;
         }
     }

@@ -1,10 +1,10 @@
 /* NORMALIZE and UNACCENT, through utf8proc. */
 #include "data/expr/kernels.h"
 
+#include "data/values/accents.h"
 #include "data/values/spans.h"
 
 #include <stdalign.h>
-#include <wchar.h>
 
 /* utf8proc orders a run of marks in quadratic time. No script needs more than 30. */
 enum { MAX_MARKS = 100 };
@@ -38,28 +38,6 @@ static size_t count_decomposed(struct span text, utf8proc_option_t form)
         marks = utf8proc_get_property(first)->combining_class ? marks + 1 : 0;
     }
     return marks <= MAX_MARKS ? count : SIZE_MAX;
-}
-
-/* Of decomposed characters. The marks of other scripts are vowels and the like, and a mark on a symbol changes its
- * meaning, as in ≠. Returns how many are left. */
-static utf8proc_ssize_t drop_accents(int32_t *characters, utf8proc_ssize_t count)
-{
-    enum { FIRST_ACCENT = 0x300, LAST_ACCENT = 0x36f };
-    static const wchar_t stroked[] = L"ØøŁłĐđĦħŦŧı"; /* which Unicode does not decompose */
-    static const char plain[] = "OoLlDdHhTti";
-    utf8proc_ssize_t kept = 0;
-    bool follows_letter = false;
-    WEIR_EACH (character, characters, (size_t)count) {
-        if (*character < FIRST_ACCENT || *character > LAST_ACCENT) {
-            utf8proc_category_t category = utf8proc_category(*character);
-            follows_letter = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO;
-        } else if (follows_letter) {
-            continue;
-        }
-        const wchar_t *found = *character > 0x7f ? wcschr(stroked, *character) : NULL;
-        characters[kept++] = found ? plain[found - stroked] : *character;
-    }
-    return kept;
 }
 
 /* The characters are decomposed into the writer's own room, and encoded there again. */

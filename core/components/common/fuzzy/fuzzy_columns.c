@@ -111,7 +111,7 @@ static bool measure_key(struct column *out, struct flow_operator *op, const stru
 }
 
 struct batch *join_matches(struct flow_operator *op, const struct fuzzy_config *config, struct batch *rows,
-                           const struct fuzzy_match *matches, size_t spare)
+                           const struct similar_row *matches, size_t spare)
 {
     const char **packed = rows ? weir_alloc(op->buffers, rows->rows * sizeof *packed) : NULL;
     if (!packed)

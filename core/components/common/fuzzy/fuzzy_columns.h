@@ -20,4 +20,4 @@ bool check_fuzzy(struct check *check, struct fuzzy_config *config, struct weir_s
 /* Those columns for `rows` of the input, each with its match, and `spare` more for the caller to create. A miss has no
  * stored row. Takes `rows`. */
 struct batch *join_matches(struct flow_operator *op, const struct fuzzy_config *config, struct batch *rows,
-                           const struct fuzzy_match *matches, size_t spare);
+                           const struct similar_row *matches, size_t spare);

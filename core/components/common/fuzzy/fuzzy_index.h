@@ -73,14 +73,14 @@ bool fuzzy_index_deliver(struct fuzzy_index *index, struct work *work, struct fu
 
 /* ---- Searching, from many threads */
 
-struct fuzzy_match {
+struct similar_row {
     double similarity;
     uint64_t row;
     const char *stored; /* packed */
 };
 
 struct fuzzy_result {
-    struct fuzzy_match *matches; /* the most similar first, and then the earliest */
+    struct similar_row *matches; /* the most similar first, and then the earliest */
     uint32_t count;
     uint64_t ties;     /* further rows that are as similar as the last of a full list */
     uint64_t last_row; /* that may match */

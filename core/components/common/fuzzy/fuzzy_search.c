@@ -147,8 +147,8 @@ static bool list_candidates(struct step *step, const struct fuzzy_text *own, dou
 static bool offer_row(struct step *step, struct fuzzy_result *result, uint32_t row, double similarity)
 {
     const uint32_t *starts = SHARD_PART(step, uint32_t, stored_starts);
-    struct fuzzy_match match = {similarity, step->shard->first_row + row, SHARD_PART(step, char, stored) + starts[row]};
-    struct fuzzy_match *matches = result->matches;
+    struct similar_row match = {similarity, step->shard->first_row + row, SHARD_PART(step, char, stored) + starts[row]};
+    struct similar_row *matches = result->matches;
     uint32_t place = result->count, max = step->plan->max_matches;
     while (place && (matches[place - 1].similarity < similarity ||
                      (matches[place - 1].similarity == similarity && matches[place - 1].row > match.row)))
@@ -290,7 +290,7 @@ bool fuzzy_search_run(struct fuzzy_search *search, const struct fuzzy_index *ind
     const struct fuzzy_plan *plan = index->plan;
     struct weir_memory *memory = search->heap.memory = index->op->buffers;
     size_t rows = work->input->rows;
-    struct fuzzy_match *matches = byte_heap_alloc(&search->heap, rows * plan->max_matches * sizeof *matches);
+    struct similar_row *matches = byte_heap_alloc(&search->heap, rows * plan->max_matches * sizeof *matches);
     search->results = byte_heap_alloc(&search->heap, rows * sizeof *search->results);
     search->pattern = pattern_create(memory);
     if (!matches || !search->results || !search->pattern ||

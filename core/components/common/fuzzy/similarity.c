@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "data/hash/packed_rows.h"
+#include "data/values/accents.h"
 #include "data/values/spans.h"
 
 #include <stdlib.h>
@@ -40,14 +41,16 @@ ALWAYS_INLINE void add_character(struct simplified *out, int32_t character, bool
 
 static void add_wide_character(struct simplified *out, int32_t character)
 {
-    enum { MAX_PARTS = 32, FIRST_ACCENT = 0x300, LAST_ACCENT = 0x36F };
-    utf8proc_int32_t parts[MAX_PARTS];
-    utf8proc_ssize_t count = utf8proc_decompose_char(
-        character, parts, MAX_PARTS, UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE, NULL);
-    for (utf8proc_ssize_t i = 0; i < MIN(count, (utf8proc_ssize_t)MAX_PARTS); i++) {
+    enum { MAX_PARTS = 32 };
+    /* The first stands for what came before, which decides whether a mark is an accent. */
+    int32_t parts[1 + MAX_PARTS] = {out->ends_word ? ' ' : 'a'};
+    utf8proc_ssize_t count =
+        utf8proc_decompose_char(character, parts + 1, MAX_PARTS,
+                                UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE, NULL);
+    count = drop_accents(parts, 1 + MIN(count, (utf8proc_ssize_t)MAX_PARTS));
+    for (utf8proc_ssize_t i = 1; i < count; i++) {
         utf8proc_category_t category = utf8proc_category(parts[i]);
-        if (parts[i] < FIRST_ACCENT || parts[i] > LAST_ACCENT)
-            add_character(out, parts[i], category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO);
+        add_character(out, parts[i], category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO);
     }
 }
 
