@@ -115,6 +115,10 @@ bool entries_write(const struct edit_context *edit, const char *component, const
 
 struct property_entry *entries_find(const struct entries *entries, const char *name)
 {
+    /* A program's arguments may differ only in case. */
+    for (size_t i = 0; i < entries->count; i++)
+        if (same_text(entries->items[i].name, name))
+            return &entries->items[i];
     for (size_t i = 0; name && i < entries->count; i++)
         if (weir_names_match(entries->items[i].name, name))
             return &entries->items[i];

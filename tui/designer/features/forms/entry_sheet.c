@@ -61,6 +61,8 @@ static void list_parts(struct designer *designer, struct dialog *dialog)
     for (size_t i = 0; i < WEIR_COUNT(parts); i++)
         if (weir_node_get(task, parts[i].key))
             list_add_choice(&dialog->list, parts[i].word, parts[i].help, NULL);
+    for (const char *const *choice = dialog->spec.subject.property->choices; choice && *choice; choice++)
+        list_add_choice(&dialog->list, *choice, NULL, NULL);
     offer_columns(dialog, field_columns(designer, &dialog->spec.subject), NULL);
     dialog->note = dialog->list.count ? NULL : "Type the name of a column.";
 }
