@@ -21,7 +21,7 @@ struct weir_node *add_job(struct draft *draft, const char *name)
             weir_value_add_text(arena, task, "after", tasks->items[tasks->count - 1].key);
         if (flow->key)
             value_push(arena, tasks,
-                       free_name(tasks, strchr(flow->key, '.') ? plain_name(flow->key, "flow").text : flow->key).text,
+                       free_name(tasks, strpbrk(flow->key, "./") ? plain_name(flow->key, "flow").text : flow->key).text,
                        task);
     }
     return job;

@@ -1,6 +1,7 @@
 #include "project/flow_draft.h"
 
 #include "project/place.h"
+#include "weir/files.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,8 +15,10 @@ static struct weir_node *find_job(struct flow_draft *flow)
     const char *name = flow->name + strlen(WEIR_JOB_PREFIX);
     if (*name)
         return draft_find(draft, jobs, "job", name);
+    const char *file = weir_path_base_name(weir_project_path(draft->project));
+    struct weir_label stem = weir_label_format("%.*s", (int)strcspn(file, "."), file);
     if (!job || !job->key)
-        job = add_job(draft, free_name(value_get(draft->root, "flows"), "job").text);
+        job = add_job(draft, free_name(value_get(draft->root, "flows"), plain_name(stem.text, "job").text).text);
     if (job)
         flow->name = weir_format(&draft->arena, WEIR_JOB_PREFIX "%s", job->key);
     return job;
@@ -38,12 +41,12 @@ bool flow_draft_begin(struct flow_draft *flow, struct weir_project *project, con
 /* By its name in the plan: its key, or container/key. */
 static struct weir_node *find_task(struct flow_draft *flow, struct weir_node *owner, const char *name)
 {
-    struct weir_node *tasks = value_get(owner, "tasks"), *task;
+    struct weir_node *tasks = value_get(owner, "tasks"), *task = value_get(tasks, name);
+    if (task) {
+        flow->components = tasks;
+        return task;
+    }
     for (size_t i = 0; (task = value_item(tasks, i)) && task->key; i++) {
-        if (strcmp(task->key, name) == 0) {
-            flow->components = tasks;
-            return task;
-        }
         size_t length = strlen(task->key);
         bool leads_here = weir_starts_with(name, task->key) && name[length] == '/';
         if ((task = find_task(flow, task, leads_here ? name + length + 1 : name)))

@@ -265,9 +265,9 @@ static void a_job_is_made_of_the_flows(void **state)
     succeeds(weir_edit_add_component(project, WEIR_JOB_PREFIX, "log", NULL, "b", NULL, &error));
     succeeds(weir_edit_wire(project, WEIR_JOB_PREFIX, "b", "log", NULL, &error));
     succeeds(weir_edit_wire(project, WEIR_JOB_PREFIX, "b.failed", "log", NULL, &error));
-    is_refused(weir_edit_wire(project, "jobs.job", "log", "a", NULL, &error), "loop");
-    is_refused(weir_edit_add_component(project, "jobs.job", "sort", NULL, NULL, NULL, &error), "holds tasks");
-    close_as(project, "jobs:\n  job:\n    tasks:\n"
+    is_refused(weir_edit_wire(project, "jobs.p", "log", "a", NULL, &error), "loop");
+    is_refused(weir_edit_add_component(project, "jobs.p", "sort", NULL, NULL, NULL, &error), "holds tasks");
+    close_as(project, "jobs:\n  p:\n    tasks:\n"
                       "      a: {type: flow, flow: a}\n"
                       "      b: {type: flow, flow: b, after: a}\n"
                       "      log: {type: log, after: b.failed}\n"

@@ -38,10 +38,9 @@ static void bar_servers(struct designer *designer)
         const void *item = list->rows[i].item;
         list->rows[i].heading |= item == weir_connection_type_find("postgres") ||
                                  item == weir_connection_type_find("odbc") ||
-                                 item == weir_connection_type_find("sqlserver");
+                                 item == weir_connection_type_find("sqlserver") ||
+                                 item == weir_task_type_find("command") || item == weir_task_type_find("mail");
     }
-    for (size_t i = 0; i < list->count; i++)
-        list->rows[i].heading |= same_text(list->rows[i].alias, "command") || same_text(list->rows[i].alias, "mail");
     list_move(list, 0);
 }
 

@@ -74,6 +74,23 @@ static void set_subtitle(struct weir_arena *arena, struct graph_node *node, cons
     node->subtitle_width = text_width(is_short ? node->subtitle : title);
 }
 
+/* "orders → sales, rejects" */
+static const char *flow_ends(struct weir_arena *arena, const struct weir_flow *flow)
+{
+    struct weir_text text = {.memory = arena->memory};
+    for (int writes = 0; writes <= 1; writes++) {
+        const char *joint = text.length ? " → " : "";
+        WEIR_EACH (each, flow->components, flow->component_count) {
+            if (each->type && each->type->group == (writes ? WEIR_DESTINATION : WEIR_SOURCE)) {
+                weir_text_format(&text, "%s%s", joint, each->name);
+                joint = ", ";
+            }
+        }
+    }
+    weir_text_add(&text, text.length ? "" : "empty");
+    return weir_text_keep(&text, arena);
+}
+
 /* A task shows the outputs that are wired, its condition above its note, and as much as it can of what it does. */
 static void shape_task(struct flow_view *view, struct graph_node *node, const struct weir_component *task)
 {
@@ -83,7 +100,10 @@ static void shape_task(struct flow_view *view, struct graph_node *node, const st
     if (when)
         node->note =
             weir_arena_format(&view->arena, "when %s%s%s", when, node->note ? "\n" : "", text_or(node->note, ""));
-    node->subtitle = text_or(task->detail, "");
+    const struct weir_flow *flow = task_subject(view->plan, task);
+    node->subtitle = flow && !flow->is_job && !node->is_frame && same_text(flow->name, task->node->key)
+                         ? flow_ends(&view->arena, flow)
+                         : text_or(task->detail, "");
     if (reads_as_true(weir_node_text(task->node, "transaction")))
         node->subtitle = weir_format(&view->arena, "%s%sone commit", node->subtitle, *node->subtitle ? ", " : "");
     int wanted = larger(text_width(node->subtitle) + 2, when ? text_width("when ") + text_width(when) : 0);

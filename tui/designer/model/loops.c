@@ -19,19 +19,21 @@ static const struct weir_node *loop_variable(const struct weir_component *task, 
     return NULL;
 }
 
-bool read_loop_file(const struct edit_context *edit, const char *source, const char *file)
+bool read_loop_file(const struct edit_context *edit, const char *source, const char *file, const char **variable)
 {
     const struct weir_flow *flow = weir_plan_flow(edit->plan, edit->flow);
-    const struct weir_node *variable = NULL;
+    const struct weir_node *entry = NULL;
     WEIR_EACH (job, edit->plan->jobs, edit->plan->job_count)
         WEIR_EACH (task, job->components, job->component_count)
-            if (!variable && flow && task_subject(edit->plan, task) == flow)
-                variable = loop_variable(task, file);
-    const struct weir_node *components = weir_node_get(
-        weir_node_get(weir_node_get(weir_project_root(edit->project), "flows"), edit->flow), "components");
-    if (!variable || !same_text(weir_node_text(weir_node_get(components, source), "path"), file))
+            if (!entry && flow && task_subject(edit->plan, task) == flow)
+                entry = loop_variable(task, file);
+    const struct weir_node *flows = weir_node_get(weir_project_root(edit->project), "flows");
+    const struct weir_node *node = weir_node_get(weir_node_get(weir_node_get(flows, edit->flow), "components"), source);
+    /* An SQLite file is named by its connection instead. */
+    *variable = entry && same_text(weir_node_text(node, "path"), file) ? entry->key : NULL;
+    if (!*variable)
         return true;
-    const char *value = same_text(variable->text, "name") ? weir_path_base_name(file) : file;
-    const char *path = weir_format(edit->arena, "%.*s${%s}", (int)(value - file), file, variable->key);
-    return weir_edit_set_property_text(edit->project, edit->flow, source, "path", path, edit->error);
+    int folder = same_text(entry->text, "name") ? (int)(weir_path_base_name(file) - file) : 0;
+    return weir_edit_set_property_text(edit->project, edit->flow, source, "path",
+                                       weir_format(edit->arena, "%.*s${%s}", folder, file, *variable), edit->error);
 }

@@ -241,10 +241,15 @@ static void add_component(struct designer *designer)
 
 bool add_source_for(struct designer *designer, const char *written)
 {
+    const char *variable = NULL;
     struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
     bool added = (current_flow(designer) || weir_edit_add_flow(edit.project, edit.flow, edit.error)) &&
-                 add_file_source(&edit, written, NULL, &name) && read_loop_file(&edit, name.text, written);
+                 add_file_source(&edit, written, NULL, &name) && read_loop_file(&edit, name.text, written, &variable);
+    /* It stands for each of the loop's files, so it is not named after one. */
+    if (added && variable &&
+        weir_edit_rename_component(edit.project, edit.flow, name.text, variable, &(struct weir_error){0}))
+        name = weir_label_format("%s", variable);
     return finish_adding(designer, added, &name);
 }
 

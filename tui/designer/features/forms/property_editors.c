@@ -42,13 +42,15 @@ static bool set_path(struct designer *designer, const struct subject *subject, c
     bool is_sourced = subject->property == property_of_kind(component, WEIR_PROPERTY_READ_PATH) &&
                       is_source(component) && property_of_kind(component, WEIR_PROPERTY_COLUMN_TYPES);
     const char *path = row->value[0] == '~' ? path_from(edit.arena, ".", row->value) : row->value;
+    const char *variable = NULL;
     if (is_sourced ? !commit_edit(designer,
-                                  set_source_file(&edit, component, path) && read_loop_file(&edit, subject->name, path),
+                                  set_source_file(&edit, component, path) &&
+                                      read_loop_file(&edit, subject->name, path, &variable),
                                   "Set the file of %s", subject->name)
                    : !field_set_text(designer, subject, path))
         return false;
     if (component && !is_task(component) && designer->workspace->current != revision)
-        name_after(designer, subject->name, file_stem_of(edit.arena, path));
+        name_after(designer, subject->name, text_or(variable, file_stem_of(edit.arena, path)));
     return true;
 }
 

@@ -60,6 +60,10 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
         return property->required || field_problem(designer, field) ||
                (component->type->is_container &&
                 (property->kind == WEIR_PROPERTY_VARIABLE_MAP || same_text(property->key, "transaction")));
+    /* In a job a count is mostly wanted for a variable, and a destination will find the rows of an earlier run. */
+    if (designer->job.text[0] && (property->kind == WEIR_PROPERTY_VARIABLE ||
+                                  (component->type->group == WEIR_DESTINATION && same_text(property->key, "mode"))))
+        return true;
     /* These are optional only in that another property can stand in for them. */
     if (property->kind == WEIR_PROPERTY_INPUT && !property->required)
         return !has_value(component, WEIR_PROPERTY_CONNECTION);

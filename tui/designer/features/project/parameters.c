@@ -37,6 +37,7 @@ static bool is_editable(const struct edit_context *edit, const char *name)
 
 static bool set_value(struct designer *designer, const struct subject *subject, const struct row *row)
 {
+    dialog_point_at(designer, subject->entry);
     struct edit_context edit = begin_edit(designer);
     return commit_edit(designer,
                        is_editable(&edit, subject->entry) &&

@@ -19,7 +19,9 @@ bool runs_are_dry(const struct designer *designer)
 
 struct run_sample shown_sample(const struct designer *designer)
 {
-    return monitor_sample(&designer->runs->monitor, designer->flow);
+    /* A task's state takes the place of what it does, which is wanted again after an edit. */
+    bool is_outdated = shows_job(designer) && !designer->runs->is_current && !is_running(designer);
+    return is_outdated ? (struct run_sample){0} : monitor_sample(&designer->runs->monitor, designer->flow);
 }
 
 const char *needs_runnable_flow(const struct designer *designer)
@@ -120,26 +122,25 @@ static bool refuse_problems(struct designer *designer, size_t count)
     return count > 0;
 }
 
-static bool refuse_pipes(struct designer *designer, const struct weir_flow *flow, bool writes)
+/* `seen` has a place for each job of the plan. */
+static bool refuse_pipes(struct designer *designer, const struct weir_flow *flow, bool writes, bool *seen)
 {
+    const struct weir_plan *plan = designer->workspace->plan;
+    if (!flow || !seen || (flow->is_job && seen[flow - plan->jobs]))
+        return false;
+    if (flow->is_job)
+        seen[flow - plan->jobs] = true;
     WEIR_EACH (each, flow->components, flow->component_count) {
-        if (same_text(text_of_kind(each, WEIR_PROPERTY_READ_PATH), "-") ||
-            (writes && same_text(text_of_kind(each, WEIR_PROPERTY_WRITE_PATH), "-"))) {
+        if (refuse_pipes(designer, task_subject(plan, each), writes, seen))
+            return true;
+        if (!flow->is_job && (same_text(text_of_kind(each, WEIR_PROPERTY_READ_PATH), "-") ||
+                              (writes && same_text(text_of_kind(each, WEIR_PROPERTY_WRITE_PATH), "-")))) {
             show_message(designer, STYLE_ERROR, "%s uses standard input or output, so run this flow with `weir run`",
                          each->name);
             return true;
         }
     }
     return false;
-}
-
-static bool uses_flow(const struct weir_plan *plan, const struct weir_flow *user, const struct weir_flow *flow,
-                      int depth)
-{
-    bool uses = user == flow;
-    for (size_t i = 0; user && depth < WEIR_MAX_NESTING && !uses && i < user->component_count; i++)
-        uses = uses_flow(plan, task_subject(plan, &user->components[i]), flow, depth + 1);
-    return uses;
 }
 
 void start_run(struct designer *designer, struct weir_run_options options, bool whole_project)
@@ -160,11 +161,9 @@ void start_run(struct designer *designer, struct weir_run_options options, bool 
     options.tappable = true;
     if (chosen == current_flow(designer))
         give_breakpoints(designer, &options);
-    /* A job with problems may run itself, in a circle. It is refused when it starts. */
-    WEIR_EACH (flow, plan->flows, plan->flow_count)
-        if (!chosen->problem_count && uses_flow(plan, chosen, flow, 0) &&
-            refuse_pipes(designer, flow, options.mode == WEIR_COMMIT))
-            return;
+    if (refuse_pipes(designer, chosen, options.mode == WEIR_COMMIT,
+                     WEIR_ARENA_NEW(&designer->scratch, bool, plan->job_count + 1)))
+        return;
     archive_run(designer);
     runs->run = weir_run_start(designer->workspace->project, &options, &designer->error);
     if (!runs->run) {
