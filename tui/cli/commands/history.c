@@ -46,9 +46,9 @@ static bool show_runs(struct weir_host *host, const uint64_t ids[2], struct weir
     }
     if (ok) {
         /* Drawing on no surface finds out how many lines there are. */
-        draw_runs(&shown, &(struct surface){0}, (struct area){0});
-        ok = print_view(text, locale_is_ascii(), ids[1] ? PAGE_WIDTH : ONE_RUN_WIDTH, shown.scroll.length, draw_runs,
-                        &shown);
+        int width = ids[1] ? PAGE_WIDTH : ONE_RUN_WIDTH;
+        draw_runs(&shown, &(struct surface){0}, (struct area){.width = width});
+        ok = print_view(text, locale_is_ascii(), width, shown.scroll.length, draw_runs, &shown);
     }
     weir_recording_free(shown.runs[0]);
     weir_recording_free(shown.runs[1]);

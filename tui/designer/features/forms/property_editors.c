@@ -20,7 +20,8 @@ static void name_after(struct designer *designer, const char *name, const char *
     if (!component || !component->type || component->type->group == WEIR_TRANSFORMATION)
         return;
     size_t length = strlen(component->type->name);
-    if (strncmp(name, component->type->name, length) != 0 || name[length + strspn(name + length, "_0123456789")])
+    if (strchr(origin, '$') || strncmp(name, component->type->name, length) != 0 ||
+        name[length + strspn(name + length, "_0123456789")])
         return;
     struct weir_label wanted = weir_label_format("%.*s", WEIR_MAX_NAME, origin);
     for (char *next = wanted.text; *next; next++)
