@@ -124,6 +124,11 @@ static bool splice(struct flow_draft *flow, const char *name, const char *reader
 {
     struct weir_node *component = flow_component(flow, name);
     struct draft_wire found;
+    struct weir_node *first = component && flow->is_job ? flow_component(flow, reader) : NULL;
+    if (first && !wire_at(flow, first, 0, &found))
+        return wire(flow, component->key, first, NULL) &&
+               (component < first || value_move(flow->components, value_index(flow->components, component),
+                                                value_index(flow->components, first)));
     if (!component || !find_wire(flow, reader, input, &found) || !wire(flow, found.from, component, NULL) ||
         !check_source(flow, component->key, found.reader) || !wire_repoint(&flow->draft.arena, found, component->key))
         return false;

@@ -291,6 +291,33 @@ static void running_out_of_memory_commits_all_or_nothing(void **state)
                         FORMAT("-1|%u|t\n1|1|t\n", successes));
 }
 
+static void the_inbox_sample_loads_each_file_once(void **state)
+{
+    static const char audit[] = "SELECT file, read, loaded, rejected FROM audit WHERE started <= ended ORDER BY ended";
+    struct fixture *fixture = *state;
+    const char *output;
+    postgres_empty(fixture);
+    assert_int_equal(
+        run_shell(fixture, &output,
+                  "cp -R '%s'/samples/postgres/inbox/* . && "
+                  "printf 'OrderId,PlacedAt,Customer,Amount\\n7,2026-02-03 08:00:00,Gus,oops\\n' >inbox/late.csv && "
+                  "weir run inbox.yaml",
+                  WEIR_SOURCE_DIR),
+        1);
+    assert_contains(output, "late.csv was not loaded");
+    assert_contains(read_file(fixture, "alerts.txt"), "oops");
+    assert_string_equal(postgres_rows(fixture, audit), "2026-02-01.csv|3|2|1\n2026-02-02.csv|4|2|1\n");
+    assert_contains(read_file(fixture, "rejects/2026-02-01.csv"), "Bruno");
+
+    assert_int_equal(run_shell(fixture, &output,
+                               "sed -i s/oops/9/ inbox/late.csv && cp archive/*01.csv inbox/again.csv && "
+                               "weir run inbox.yaml && ls inbox archive"),
+                     0);
+    assert_string_equal(output, "archive:\n2026-02-01.csv\n2026-02-02.csv\nagain.csv\nlate.csv\n\ninbox:\n");
+    assert_string_equal(postgres_rows(fixture, "SELECT \"OrderId\" FROM orders ORDER BY 1"),
+                        "7\n1001\n1003\n1004\n1006\n");
+}
+
 static void the_samples_three_joins_agree(void **state)
 {
     static const char *const flows[] = {"make-tables sorts", "ordered-sources", "pushdown"};
@@ -326,6 +353,7 @@ int main(void)
         FIXTURE_TEST(a_check_contacts_no_server),
         FIXTURE_TEST(running_out_of_memory_commits_all_or_nothing),
         FIXTURE_TEST(the_samples_three_joins_agree),
+        FIXTURE_TEST(the_inbox_sample_loads_each_file_once),
     };
     return cmocka_run_group_tests(tests, postgres_server_start, postgres_server_stop);
 }

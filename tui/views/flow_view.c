@@ -104,6 +104,11 @@ static void shape_task(struct flow_view *view, struct graph_node *node, const st
     node->subtitle = flow && !flow->is_job && !node->is_frame && same_text(flow->name, task->node->key)
                          ? flow_ends(&view->arena, flow)
                          : text_or(task->detail, "");
+    const struct weir_property *sql =
+        task->type ? weir_property_of_kind(task->type->properties, WEIR_PROPERTY_SQL) : NULL;
+    const char *statement = sql ? weir_node_text(task->node, sql->key) : NULL;
+    if (statement)
+        node->subtitle = weir_format(&view->arena, "%.*s", (int)strcspn(statement, "\r\n"), statement);
     if (reads_as_true(weir_node_text(task->node, "transaction")))
         node->subtitle = weir_format(&view->arena, "%s%sone commit", node->subtitle, *node->subtitle ? ", " : "");
     int wanted = larger(text_width(node->subtitle) + 2, when ? text_width("when ") + text_width(when) : 0);

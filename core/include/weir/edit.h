@@ -82,7 +82,8 @@ bool weir_edit_wire(struct weir_project *project, const char *flow, const char *
                     const char *property, struct weir_error *error);
 bool weir_edit_unwire(struct weir_project *project, const char *flow, const char *reader, size_t input,
                       struct weir_error *error);
-/* Puts `component` into the wire that feeds that input, and moves it above the reader in the file if it is below. */
+/* Puts `component` into the wire that feeds that input, and moves it above the reader in the file if it is below.
+ * A task with no wire gets one from `component`. */
 bool weir_edit_splice(struct weir_project *project, const char *flow, const char *component, const char *reader,
                       size_t input, struct weir_error *error);
 /* Exchanges two inputs. If they are different properties, such as left and right, key pairs are flipped too,

@@ -6,28 +6,31 @@
 #include <strings.h>
 
 static const char usual_words[] =
-    " a aborted above access add address after again all allow already also always ambiguous among an and any append "
-    "are argument array as at authentication back backslash bad be because been before begin big blob block bool "
-    "boolean both broken buffer budget busy but by byte call can cancelled cannot cast cell change character check "
-    "checksum choice close column comma command commit component compressed compute condition conflict connect "
-    "connection constraint contain convert copy could count create crlf cut damaged data database date datetime "
-    "deadlock decimal deeper default delete delimiter denied detected device differ digit directory disk division "
-    "do does done double driver dry duplicate each earlier empty encoding end engine entry environment error escape "
-    "even every exactly exceed exist exit expected expression fail false far fatal few fewer field file find first "
-    "fit float flow folder for foreign form format found fraction from full function gave get give given goes "
-    "greatest group grow gzip had has have header here hold host if in input inside insert int integer into invalid "
-    "is it its job key killed known lack large larger last later least leave left length lf limit line list load "
-    "lock long longer look lost mail make malformed many mark match may memory mismatch missing mode more most move "
-    "must name near need negative neither nest never new no none nor not nothing null number numeric of on once one "
-    "only open operation operator or order out output outside overflow overwrite parameter pass password past path "
-    "pattern permission permitted pipe place point present problem procedure program project put query quote ran "
-    "range reached read reason refer refuse relation rename repeat replace request result retry role rolled room "
-    "row run same say schema second select semicolon sequence server set sheet short should signal since single "
+    " a aborted above access add address after again agree all allow already also always ambiguous among an and "
+    "any append are argument array as at attempt authentication back backslash bad be because been before begin "
+    "big blob block bool boolean both broken budget buffer busy but by byte call can cancelled cannot cast cell "
+    "certificate change character check checksum choice close code column comma command commit committed "
+    "component compressed compute condition conflict connect connection constraint contain convert copy could "
+    "count create crlf cut damaged data database date datetime deadlock decimal deeper default delete delimiter "
+    "denied detected device differ digit directory disk division do does done double driver dry duplicate each "
+    "earlier element empty encoding end engine entry environment error escape even every exactly exceed exist "
+    "exit expand expected expression fail false far fatal few fewer field file find first fit float flow folder "
+    "for foreign form format found fraction from full function gave get give given go goes greatest group grow "
+    "gzip had has have header here hold host if in input insert inside int integer into invalid is it its job "
+    "kept key killed known lack large larger last later lead least leave left length lf limit line list load lock "
+    "long longer look lost lua mail make malformed many mark match may mean memory mismatch missing mode more "
+    "most move must name near need negative neither nest never new nil no none nor not nothing null number "
+    "numeric of on once one only open operation operator or order out output outside overflow overwrite parameter "
+    "pass password past path pattern permission permitted pipe place point port present problem procedure program "
+    "project put query quote ran range reached read reason recipient record recover refer refuse relation "
+    "remembers rename repeat replace replacing request result retry role rolled room row run same say scale "
+    "schema script second select semicolon sender sequence server set sheet short should signal since single "
     "small so some sorted space spill sql sqlite start state statement status still stopped succeed such syntax "
-    "system tab table take task temporary terminate text than that the there this those through time timeout "
-    "timestamp to too transaction trigger true try turn two type undone unique unknown unterminated up update user "
-    "utf-8 valid value variable varying view violate wait was weir were when where which while whole whose width "
-    "with within without work workbook would write written wrong year zero zone zstd ";
+    "system tab table tag take task temporary terminate text than that the there this those through time timeout "
+    "timestamp to too trailer transaction trigger true try turn two type under undo undone unique unknown "
+    "unterminated up update use user utf-8 valid value variable vars varying view violate wait was weir were when "
+    "where which while whole whose width with within without work workbook would write written wrong year yet "
+    "zero zone zstd ";
 
 /* A word may be a name, a number, a path or an address. */
 static size_t word_length(const char *text)
@@ -65,6 +68,10 @@ static void list_names(struct redaction *redaction)
         add_names(redaction, section,
                   section == weir_node_get(root, "flows") || section == weir_node_get(root, "jobs"));
     add_words(redaction, weir_project_path(redaction->project));
+    const struct weir_component_type *type;
+    for (size_t i = 0; (type = weir_component_type_at(i)); i++)
+        for (size_t j = 0; type->properties[j]; j++)
+            add_words(redaction, type->properties[j]->key);
     WEIR_EACH (file, redaction->job->files, redaction->job->file_count)
         add_words(redaction, redact_path(redaction, file->path));
     if (redaction->name_count)

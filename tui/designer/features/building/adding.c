@@ -5,7 +5,7 @@
 #include "designer/model/sources.h"
 #include "views/labels.h"
 
-enum place { PLACE_AFTER, PLACE_IN_WIRE, PLACE_INSIDE, PLACE_BEFORE };
+enum place { PLACE_AFTER, PLACE_IN_WIRE, PLACE_INSIDE };
 
 bool finish_adding(struct designer *designer, bool added, const struct weir_label *name)
 {
@@ -31,19 +31,10 @@ static bool add_in_wire(struct designer *designer, const char *type, const struc
 {
     struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
-    const struct weir_component *from = reader->inputs[input].from;
+    const struct weir_component *from = reader->input_count ? reader->inputs[input].from : reader;
     bool added =
         weir_edit_add_component(edit.project, edit.flow, type, NULL, from ? from->name : NULL, &name, edit.error) &&
         weir_edit_splice(edit.project, edit.flow, name.text, reader->name, input, edit.error);
-    return finish_adding(designer, added, &name);
-}
-
-static bool add_before(struct designer *designer, const char *type, const char *task)
-{
-    struct edit_context edit = begin_edit(designer);
-    struct weir_label name = {{0}};
-    bool added = weir_edit_add_component(edit.project, edit.flow, type, NULL, task, &name, edit.error) &&
-                 weir_edit_wire(edit.project, edit.flow, name.text, task, NULL, edit.error);
     return finish_adding(designer, added, &name);
 }
 
@@ -60,8 +51,7 @@ static bool add_at_place(struct designer *designer, const struct subject *subjec
 {
     if (row->tag == PLACE_INSIDE)
         return add_inside(designer, subject->entry, row->value);
-    if (row->tag == PLACE_BEFORE)
-        return add_before(designer, subject->entry, row->value);
+
     if (row->tag == PLACE_IN_WIRE)
         return add_in_wire(designer, subject->entry, component_named(designer, row->value), row->index);
     const struct weir_component *task = row->item;
@@ -127,7 +117,7 @@ static void offer_task_places(struct designer *designer, const struct weir_compo
     if (task->input_count == 0)
         dialog_offer(designer, (struct row){.cells = {weir_format(&designer->scratch, "Before %s", task->name)},
                                             .value = task->name,
-                                            .tag = PLACE_BEFORE});
+                                            .tag = PLACE_IN_WIRE});
     dialog_offer(designer,
                  (struct row){.cells = {weir_format(&designer->scratch, "Beside %s, with no wire", task->name)}});
     if (task->parent)

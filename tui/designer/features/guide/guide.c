@@ -3,6 +3,9 @@
 #include "designer/model/joins.h"
 #include "designer/model/sources.h"
 
+#include <string.h>
+#include <strings.h>
+
 enum { MAX_PROPERTIES = 64 };
 
 void guide_start(struct designer *designer, const char *component)
@@ -56,10 +59,11 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
         return true;
     if (is_set(field_value(designer, field)))
         return false;
+    const char *sql = text_or(text_of_kind(component, WEIR_PROPERTY_SQL), "");
+    bool sets = (component->type->is_container || strncasecmp(sql, "select", strlen("select")) == 0);
     if (is_task(component))
         return property->required || field_problem(designer, field) ||
-               (component->type->is_container &&
-                (property->kind == WEIR_PROPERTY_VARIABLE_MAP || same_text(property->key, "transaction")));
+               (sets && property->kind == WEIR_PROPERTY_VARIABLE_MAP) || same_text(property->key, "transaction");
     /* In a job a count is mostly wanted for a variable, and a destination will find the rows of an earlier run. */
     if (designer->job.text[0] && (property->kind == WEIR_PROPERTY_VARIABLE ||
                                   (component->type->group == WEIR_DESTINATION && same_text(property->key, "mode"))))
