@@ -28,7 +28,7 @@ static bool check_split(struct check *check)
     char *copy = weir_arena_alloc(check->arena, strlen(delimiter) + WEIR_BLOCK_SLACK, 1);
     if (!copy)
         return false;
-    config->delimiter = (struct span){memcpy(copy, delimiter, strlen(delimiter)), strlen(delimiter)};
+    config->delimiter = span_of(memcpy(copy, delimiter, strlen(delimiter) + 1));
     config->trims = setting_bool(&check->settings, "trim");
     config->has_index = setting_text(&check->settings, "index_column");
     config->carried.columns = carried;

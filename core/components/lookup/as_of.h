@@ -68,7 +68,7 @@ struct timelines {
 void timelines_start(struct timelines *timelines, struct flow_operator *op);
 void timelines_free(struct timelines *timelines);
 /* As a reference_filter: leaves out the keys that have a timeline. */
-void timelines_skip(void *timelines, const struct key_list *keys, bool *is_known);
+void timelines_skip(void *context, const struct key_list *keys, bool *is_known);
 /* For each of the matches' keys, its timeline or NULL. Builds those that are due. */
 bool timelines_find(struct timelines *timelines, const struct matches *matches, const struct timeline **found,
                     struct weir_error *error);

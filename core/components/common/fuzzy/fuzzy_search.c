@@ -25,7 +25,7 @@ struct step {
     /* In a grouping where most candidates turn out to lead no group: the shard's entries that do. */
     uint32_t *leaders;
     size_t leader_count, followers_met;
-    uint32_t grams[MAX_GRAMS];
+    uint32_t grams[MAX_GRAMS], sizes[MAX_GRAMS]; /* and of their lists */
     uint32_t costs[MAX_CHOSEN_GRAMS + 1][MAX_GRAMS + GRAM_SPACING];
 };
 
@@ -56,7 +56,7 @@ static const uint32_t *first_posting_from(const uint32_t *first, const uint32_t 
 static void choose_grams(struct step *step, uint32_t gram_count, uint32_t wanted)
 {
     const uint32_t *starts = SHARD_PART(step, uint32_t, gram_starts);
-    uint32_t *grams = step->grams, sizes[MAX_GRAMS];
+    uint32_t *grams = step->grams, *sizes = step->sizes;
     for (uint32_t i = 0; i < gram_count; i++) {
         grams[i] >>= step->shard->gram_shift;
         sizes[i] = starts[grams[i] + 1] - starts[grams[i]];
