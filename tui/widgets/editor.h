@@ -54,4 +54,4 @@ void editor_go_to_line(struct editor *editor, unsigned line);
 
 int editor_height(const struct editor *editor, int width);
 /* Scrolls so that the cursor is in view, and gives its place on the surface. */
-struct caret editor_draw(struct editor *editor, struct surface *surface, struct area area);
+struct caret editor_draw(struct editor *editor, struct surface *surface, struct area whole);
