@@ -138,8 +138,11 @@ static bool scan_task(struct checker *checker, const struct weir_component *task
     if (flow)
         add_uses(checker, &plan->uses, &flow->uses);
     add_bits(checker, plan->needs, plan->uses.reads);
-    for (size_t i = 0; task->type && task_def_of(task)->reads_any_variable && i < checker->plan.parameter_count; i++)
+    for (size_t i = 0; task->type && task_def_of(task)->reads_any_variable && i < checker->plan.parameter_count; i++) {
         set_bit(plan->uses.reads, i);
+        if (has_bit(plan->uses.changes, i)) /* a script names a variable to set it, too */
+            plan->needs[i / 64] &= ~(UINT64_C(1) << i % 64);
+    }
     return true;
 }
 

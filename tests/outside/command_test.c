@@ -11,7 +11,7 @@ static void write_job(struct fixture *fixture, const char *tasks)
                weir_format(&fixture->arena,
                            "weir: 1\n"
                            "parameters: {text: 'a b; $(c)', n: {type: int, value: 0}, token: '${env:TOKEN}',\n"
-                           "             price: {type: 'decimal(5,2)', value: 1.10}}\n"
+                           "             price: {type: 'decimal(5,2)', value: 1.10}, unset: {type: text}}\n"
                            "jobs:\n  main:\n    tasks:\n      %s\n",
                            tasks));
 }
@@ -88,7 +88,8 @@ static void a_script_task_reads_and_sets_variables(void **state)
 {
     const char *got = run_job(
         *state,
-        "a: {type: script, set: [price, n], code: 'vars.price = vars.price * 3; vars.n = nil; log(vars.price, "
+        "a: {type: script, set: [price, n, unset], code: 'vars.unset = 1; vars.price = vars.price * 3; vars.n = nil; "
+        "log(vars.price, "
         "vars.token)'}\n"
         "      b: {type: script, after: a, set: text, code: \"vars.text = 'new'\\nvars.n = 1\"}\n"
         "      c: {type: script, after: b.failed, code: 'log(vars.text, vars.n, vars[\"System::SourceName\"])'}",

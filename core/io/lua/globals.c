@@ -6,8 +6,8 @@
 
 #include <lualib.h>
 
-/* Lua's own order of keys, and its sort's order of ties, change from run to run. Finalizers and weak tables would show
- * when garbage is collected, which goes by the sizes of buffers. */
+/* Lua's order of keys, its sort's order of ties and its addresses change from run to run. Finalizers and weak tables
+ * would show when garbage is collected, which goes by the sizes of buffers. */
 static const char prelude[] =
     "local write, read_variable, set_variable = ...\n"
     "local next, sort, setmetatable, tonumber, seed = next, table.sort, setmetatable, tonumber, math.randomseed\n"
@@ -21,9 +21,9 @@ static const char prelude[] =
     "end\n"
     "function pairs(t)\n"
     "  if type(t) ~= 'table' then error('pairs needs a table, not ' .. type(t)) end\n"
-    "  local keys, at = {}, 0\n"
-    "  for key in next, t do keys[#keys + 1] = key end\n"
-    "  sort(keys, precedes)\n"
+    "  local keys, at, alike = {}, 0, true\n"
+    "  for key in next, t do keys[#keys + 1] = key; alike = alike and type(key) == type(keys[1]) end\n"
+    "  if alike and (ranks[type(keys[1])] or 1) > 1 then sort(keys) else sort(keys, precedes) end\n"
     "  return function()\n"
     "    repeat at = at + 1 until keys[at] == nil or rawget(t, keys[at]) ~= nil\n"
     "    return keys[at], rawget(t, keys[at])\n"
@@ -52,6 +52,10 @@ static const char prelude[] =
     "  return setmetatable(t, meta)\n"
     "end\n"
     "function _G.tonumber(x, ...) return tonumber(type(x) == 'userdata' and tostring(x) or x, ...) end\n"
+    "function _G.tostring(x)\n"
+    "  local text, kind = tostring(x), type(x)\n"
+    "  return (kind == 'table' or kind == 'function') and text:find(': 0x%x+$') and kind or text\n"
+    "end\n"
     "function math.randomseed(x, y) seed(x or 0, y or 0) end\n"
     "seed(0, 0)\n"
     "function log(...)\n"
