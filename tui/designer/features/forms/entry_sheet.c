@@ -2,6 +2,10 @@
  * While they are, subject.entry is the entry's name. */
 #include "designer/features/forms/editors.h"
 
+#include "weir/expression.h"
+
+#include <string.h>
+
 /* ---- Aggregates */
 
 static bool take_aggregate(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -11,27 +15,31 @@ static bool take_aggregate(struct designer *designer, const struct subject *subj
     return set_entry_value(designer, &entry, row);
 }
 
+/* Each of the property's choices, with every column that fits in place of the word `column` or `number`. */
 static void list_aggregates(struct designer *designer, struct dialog *dialog)
 {
-    static const struct {
-        const char *name;
-        bool needs_number;
-    } functions[] = {{"sum", true},  {"avg", true},    {"min", false},
-                     {"max", false}, {"count", false}, {"count_distinct", false}};
     struct weir_arena *arena = &dialog->list.arena;
     const struct weir_schema *schema = field_columns(designer, &dialog->spec.subject);
-    list_add(&dialog->list, (struct row){.cells = {"count(*)", "the number of rows"},
-                                         .styles = {[1] = STYLE_DIM},
-                                         .value = "count(*)",
-                                         .item = "count"});
-    for (size_t i = 0; i < WEIR_COUNT(functions); i++) {
+    for (const char *const *choice = dialog->spec.subject.property->choices; *choice; choice++) {
+        int length = (int)strcspn(*choice, "(");
+        const char *argument = *choice + length + 1, *rest = argument + strcspn(argument, ",)");
+        bool needs_number = weir_starts_with(argument, "number");
+        if (!needs_number && !weir_starts_with(argument, "column")) {
+            list_add(&dialog->list, (struct row){.cells = {*choice, *argument == '*' ? "the number of rows" : NULL},
+                                                 .styles = {[1] = STYLE_DIM},
+                                                 .value = *choice,
+                                                 .item = weir_format(arena, "%.*s", length, *choice)});
+            continue;
+        }
         WEIR_EACH (field, schema->fields, schema->count) {
-            const char *call = weir_format(arena, "%s(%s)", functions[i].name, field->name);
-            if (!functions[i].needs_number || weir_type_is_number(field->type))
+            struct weir_text name = {.memory = arena->memory};
+            (*rest == ',' ? weir_expression_add_name : weir_text_add)(&name, field->name);
+            const char *call = weir_format(arena, "%.*s(%s%s", length, *choice, weir_text_keep(&name, arena), rest);
+            if (!needs_number || weir_type_is_number(field->type))
                 list_add(&dialog->list,
                          (struct row){.cells = {call},
                                       .value = call,
-                                      .item = weir_format(arena, "%s_%s", functions[i].name, field->name)});
+                                      .item = weir_format(arena, "%.*s_%s", length, *choice, field->name)});
         }
     }
 }
@@ -75,7 +83,11 @@ static void ask_value(struct designer *designer, struct subject subject, const c
     if (subject.entry)
         spec.title =
             weir_format(&designer->scratch, "%s › %s › %s", subject.name, subject.property->key, subject.entry);
-    if (weir_property_form(entries.kind)->language == WEIR_EXPRESSION_TEXT) {
+    if (entries.kind == WEIR_PROPERTY_AGGREGATES) {
+        spec.accept = take_aggregate;
+        spec.current = entry ? entry->value : NULL;
+        open_picker(designer, spec, list_aggregates, true);
+    } else if (weir_property_form(entries.kind)->language == WEIR_EXPRESSION_TEXT) {
         open_expression_editor(designer, (struct dialog_spec){.subject = subject,
                                                               .title = weir_format(&designer->scratch, "%s › %s",
                                                                                    subject.name, subject.entry),
@@ -90,10 +102,6 @@ static void ask_value(struct designer *designer, struct subject subject, const c
         pick_key_pair(designer, subject, intro);
     } else if (entries.kind == WEIR_PROPERTY_INPUTS) {
         pick_input(designer, subject, intro);
-    } else if (entries.kind == WEIR_PROPERTY_AGGREGATES) {
-        spec.accept = take_aggregate;
-        spec.current = entry ? entry->value : NULL;
-        open_picker(designer, spec, list_aggregates, true);
     } else {
         spec.initial = entry ? text_or(entry->value, entry->name) : NULL;
         spec.multiline = entries.kind == WEIR_PROPERTY_SQL_STEPS;

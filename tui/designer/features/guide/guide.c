@@ -73,12 +73,9 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
         return !has_value(component, WEIR_PROPERTY_CONNECTION);
     if (property->kind == WEIR_PROPERTY_TABLE && !property->required)
         return has_value(component, WEIR_PROPERTY_CONNECTION) && component->problem_count;
-    /* Without these it would pass its check and do nothing that the user came for. */
-    bool is_its_point = property->kind == WEIR_PROPERTY_AGGREGATES ||
-                        (property->kind == WEIR_PROPERTY_KEYS && property_of_kind(component, WEIR_PROPERTY_AGGREGATES));
     /* A file with no proposed columns has an open setting, or is no table. Other properties cannot fix that. */
     bool has_layout = !proposal->component_type || proposal->columns.count;
-    return property->required || is_its_point || open_setting(proposal, property->key) ||
+    return property->required || property->is_main || open_setting(proposal, property->key) ||
            (has_layout && field_problem(designer, field) && property->kind != WEIR_PROPERTY_CONNECTION &&
             property != other_side_picks(component));
 }
