@@ -15,7 +15,7 @@ struct kept_thing {
 };
 
 /* What the checker knows of a parameter, beside the plan's. */
-struct variable {
+struct variable_facts {
     size_t index;
     const char *formula; /* what it is derived by, or NULL */
     enum weir_language language;
@@ -39,7 +39,7 @@ struct checker {
     bool *connections_fit;         /* in the order of the file */
     struct used_files *flow_files; /* likewise, for the first so many flows: */
     size_t listed_flows;
-    struct variable *variables; /* as the plan's parameters */
+    struct variable_facts *variables; /* as the plan's parameters */
     struct name_table variables_by_name, system_variables;
 
     /* From checker_list_jobs, which a task's own check leaves out. */
@@ -87,7 +87,7 @@ bool checker_connection_fits(const struct checker *checker, const struct weir_no
 void checker_apply_environment(struct checker *checker);
 void checker_check_parameters(struct checker *checker, const struct weir_node *parameters);
 /* NULL if there is none of that name. */
-struct variable *checker_variable(const struct checker *checker, struct span name);
+struct variable_facts *checker_variable(const struct checker *checker, struct span name);
 /* Works out those that follow from others. Only if it `checks` does it report problems. */
 void checker_derive_variables(struct checker *checker, bool checks);
 /* These report on the line of `node`, and on the property `key`, which may be NULL. */

@@ -157,7 +157,10 @@ static void cut_circle(struct checker *checker, struct job_plan *job, const stru
     checker->component = &job->flow.components[task->index];
     checker_report(checker, task->node->line, wire->property, "the wires make a circle: %s%s; remove one of them",
                    task->node->key, weir_text_keep(&names, &checker->arena));
-    wire->from = NULL;
+    /* Past a screenful, all of its wires go, so that the search stays short. */
+    do
+        wire->from = NULL;
+    while (checker->plan.problem_count > MAX_HINTED_PROBLEMS && (wire = unplaced_wire(ordering, task)));
 }
 
 static void order_tasks(struct checker *checker, struct job_plan *job, struct ordering *ordering,
@@ -172,7 +175,7 @@ static void order_tasks(struct checker *checker, struct job_plan *job, struct or
                 break;
             }
         }
-        if (!waiting || checker->plan.problem_count > WEIR_MAX_COMPONENTS)
+        if (!waiting)
             return;
         if (!next) {
             cut_circle(checker, job, ordering, waiting);

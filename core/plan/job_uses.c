@@ -54,7 +54,7 @@ struct scan {
 static void note_read(void *context, struct span name)
 {
     const struct scan *scan = context;
-    const struct variable *variable = checker_variable(scan->checker, name);
+    const struct variable_facts *variable = checker_variable(scan->checker, name);
     if (!variable || has_bit(scan->uses.reads, variable->index))
         return;
     set_bit(scan->uses.reads, variable->index);
@@ -64,7 +64,7 @@ static void note_read(void *context, struct span name)
 
 static void note_change(const struct scan *scan, const char *name)
 {
-    const struct variable *variable = name ? checker_variable(scan->checker, span_of(name)) : NULL;
+    const struct variable_facts *variable = name ? checker_variable(scan->checker, span_of(name)) : NULL;
     if (variable)
         set_bit(scan->uses.changes, variable->index);
 }

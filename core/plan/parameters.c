@@ -69,7 +69,7 @@ static const struct weir_parameter *find_kept(struct checker *checker, const str
     return NULL;
 }
 
-static void read_formula(const struct weir_node *entry, struct variable *variable)
+static void read_formula(const struct weir_node *entry, struct variable_facts *variable)
 {
     const char *written = weir_parameter_written(entry), *expression = weir_node_text(entry, "expression");
     bool is_template = strstr(written, "${") && !is_environment_reference(span_of(written));
@@ -93,7 +93,7 @@ static const char *find_written(struct checker *checker, const struct weir_node 
 }
 
 static void read_value(struct checker *checker, const struct weir_node *entry, struct weir_parameter *parameter,
-                       struct variable *variable)
+                       struct variable_facts *variable)
 {
     const struct weir_check_options *options = &checker->request.options;
     size_t problems = checker->plan.problem_count;
@@ -131,7 +131,7 @@ static void read_value(struct checker *checker, const struct weir_node *entry, s
 static void read_parameter(struct checker *checker, const struct weir_node *entry, size_t index)
 {
     struct weir_parameter *parameter = &checker->plan.parameters[index];
-    struct variable *variable = &checker->variables[index];
+    struct variable_facts *variable = &checker->variables[index];
     variable->index = index;
     name_table_put(&checker->variables_by_name, entry->key, variable);
     if (checker->request.variables) {
@@ -156,7 +156,7 @@ void checker_check_parameters(struct checker *checker, const struct weir_node *p
     struct weir_plan *plan = &checker->plan;
     const struct weir_check_options *options = &checker->request.options;
     plan->parameters = WEIR_ARENA_NEW(&checker->arena, struct weir_parameter, parameters->count);
-    checker->variables = WEIR_ARENA_NEW(&checker->arena, struct variable, parameters->count);
+    checker->variables = WEIR_ARENA_NEW(&checker->arena, struct variable_facts, parameters->count);
     for (size_t i = 0; i < parameters->count && !checker->arena.exhausted; i++)
         read_parameter(checker, &parameters->items[i], plan->parameter_count++);
     if (!checker->arena.exhausted && !checker->request.flow)

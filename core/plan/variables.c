@@ -9,7 +9,7 @@
 enum { MAX_FORMULA_DEPTH = 200 };
 #define MAX_VALUE_BYTES MEGABYTE
 
-struct variable *checker_variable(const struct checker *checker, struct span name)
+struct variable_facts *checker_variable(const struct checker *checker, struct span name)
 {
     char text[KILOBYTE];
     if (name.length >= sizeof text)
@@ -68,7 +68,7 @@ static const struct weir_parameter *system_parameter(struct checker *checker, co
 const struct weir_parameter *plan_parameter(const struct weir_plan *plan, const char *name)
 {
     struct checker *checker = (struct checker *)plan;
-    const struct variable *variable = name_table_get(&checker->variables_by_name, name);
+    const struct variable_facts *variable = name_table_get(&checker->variables_by_name, name);
     if (variable)
         return &plan->parameters[variable->index];
     return weir_starts_with(name, "System::") ? system_parameter(checker, name) : NULL;
@@ -123,7 +123,7 @@ bool variable_make_literal(struct weir_parameter *variable, struct weir_arena *a
 static void inherit(void *context, struct span name)
 {
     struct inheritance *inheritance = context;
-    const struct variable *variable = checker_variable((const struct checker *)inheritance->plan, name);
+    const struct variable_facts *variable = checker_variable((const struct checker *)inheritance->plan, name);
     const struct weir_parameter *source = variable ? &inheritance->plan->parameters[variable->index] : NULL;
     inheritance->is_pending |= source && source->is_pending;
     inheritance->is_secret |= source ? source->is_secret : name.length > 4 && memcmp(name.bytes, "env:", 4) == 0;
@@ -139,7 +139,7 @@ struct inheritance plan_inheritance(const struct weir_plan *plan, enum weir_lang
 
 /* ---- Derived ones */
 
-static bool work_out(struct checker *checker, const struct variable *variable, struct weir_error *error)
+static bool work_out(struct checker *checker, const struct variable_facts *variable, struct weir_error *error)
 {
     const struct weir_plan *plan = &checker->plan;
     struct weir_arena *arena = &checker->arena;
@@ -160,7 +160,7 @@ static bool work_out(struct checker *checker, const struct variable *variable, s
 }
 
 /* What is wrong whatever the values. */
-static bool check_formula(struct checker *checker, const struct variable *variable, const struct weir_node *entry)
+static bool check_formula(struct checker *checker, const struct variable_facts *variable, const struct weir_node *entry)
 {
     struct weir_parameter *parameter = &checker->plan.parameters[variable->index];
     if (variable->language == WEIR_PLAIN_TEXT)
@@ -185,7 +185,7 @@ static void derive(void *context, struct span name)
 {
     struct derivation *derivation = context;
     struct checker *checker = derivation->checker;
-    struct variable *variable = checker_variable(checker, name);
+    struct variable_facts *variable = checker_variable(checker, name);
     if (!variable || !variable->formula || variable->is_current || variable->is_faulty)
         return;
     struct weir_parameter *parameter = &checker->plan.parameters[variable->index];
@@ -232,7 +232,7 @@ void checker_derive_variables(struct checker *checker, bool checks)
 void check_sample_variable(struct check *check, const char *name, const char *value, bool is_literal)
 {
     struct checker *checker = check->checker;
-    const struct variable *variable = name ? checker_variable(checker, span_of(name)) : NULL;
+    const struct variable_facts *variable = name ? checker_variable(checker, span_of(name)) : NULL;
     if (!variable || variable->is_given || variable->formula)
         return;
     struct weir_parameter *parameter = &checker->plan.parameters[variable->index];
@@ -292,7 +292,7 @@ bool checker_fit_type(struct checker *checker, const struct weir_node *node, con
 const struct weir_parameter *checker_settable(struct checker *checker, const struct weir_node *node, const char *key,
                                               const char *name)
 {
-    const struct variable *variable = checker_variable(checker, span_of(name));
+    const struct variable_facts *variable = checker_variable(checker, span_of(name));
     if (variable && !variable->formula)
         return &checker->plan.parameters[variable->index];
     struct weir_spelling spelling = {.wanted = name};

@@ -319,7 +319,6 @@ bool attempt_run_tasks(struct attempt *attempt, struct turn *turn)
 {
     struct step *step = step_of(attempt);
     struct task_state *state = step->state;
-    const struct weir_component *target = attempt->job->depth ? NULL : attempt->job->state->target;
     if (!turn)
         return run_in_unit(step, run_siblings, (void *)attempt->task);
     char *item = weir_copy_text(&attempt->run->host->memory, turn->item);
@@ -335,6 +334,7 @@ bool attempt_run_tasks(struct attempt *attempt, struct turn *turn)
          i++)
         forget(state_of(attempt->job, &attempt->job->job->flow.components[i]));
     pthread_mutex_unlock(&attempt->run->lock);
-    turn->is_last = attempt->run->options.only_task && target && task_is_within(target->parent, attempt->task);
+    turn->is_last = attempt->run->options.only_task && !attempt->job->depth &&
+                    task_is_within(attempt->job->state->target->parent, attempt->task);
     return run_in_unit(step, run_turn, turn);
 }

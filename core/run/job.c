@@ -62,7 +62,10 @@ static bool run_resumable(struct step *step, struct job_state *state, unsigned d
     if (records && !depth)
         resume_mark_start(state);
     bool succeeded = run_job_tasks(step, &job);
-    if (records && attempt->run->whole.stop_reason != WEIR_PARTIAL && !resume_save(state, succeeded, &error))
+    pthread_mutex_lock(&attempt->run->lock);
+    records &= attempt->run->whole.stop_reason != WEIR_PARTIAL;
+    pthread_mutex_unlock(&attempt->run->lock);
+    if (records && !resume_save(state, succeeded, &error))
         attempt_note(attempt, WEIR_NOTE_REMARK, "--resume will not know where this run stopped: %s",
                      weir_error_text(&error));
     return succeeded;

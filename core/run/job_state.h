@@ -130,6 +130,8 @@ bool variables_create(struct job_state *state);
 void variables_free(struct job_state *state);
 /* A plan with no flows, that has them as they stand. NULL when out of memory. */
 struct weir_plan *variables_plan(struct job_state *state, const struct weir_run_facts *facts);
+/* As the first check has it; NULL unless a task may set it. */
+const struct weir_parameter *variable_declared(const struct job_state *state, const char *name);
 /* Takes the value, pattern and secrecy of `value`. In a step that is in a unit, the change is part of that. */
 bool variable_set(struct job_state *state, struct step *step, const struct weir_parameter *value,
                   struct weir_error *error);

@@ -49,9 +49,8 @@ static bool load_variable(struct job_state *state, const struct weir_parameter *
                           struct weir_error *error)
 {
     struct weir_parameter value = {.name = saved->name + 1, .value = saved->value, .is_null = !saved->value};
-    const struct weir_parameter *declared = plan_parameter(state->plan, value.name);
-    if (!declared || declared->is_derived || weir_starts_with(value.name, "System::") ||
-        state->is_set[declared - state->plan->parameters])
+    const struct weir_parameter *declared = variable_declared(state, value.name);
+    if (!declared || state->is_set[declared - state->plan->parameters])
         return true;
     if (saved->name[0] == '!')
         return weir_fail(error, "%s was set from the environment, so its value was not saved; give --set %s=VALUE",

@@ -200,7 +200,7 @@ void run_task(struct step *step, struct step *container, const struct weir_compo
         step->state = state;
         step->cause = state->cause;
         step->resumes = resumes && tries == 1;
-        step->will_retry |= tries <= retries;
+        step->will_retry = tries <= retries || (container->will_retry && !setting_bool(&common, "may_fail"));
         enum ending ending = try_task(step);
         bool failed = ending == FAILED && attempt->stop_reason == WEIR_FAILED;
         bool retries_now = failed && tries <= retries && !container->attempt.stopping;

@@ -43,8 +43,8 @@ bool variables_create(struct job_state *state)
         if (state->arena.exhausted || !copy_value(state, &state->variables[i], &state->plan->parameters[i]))
             return false;
     WEIR_EACH (given, state->options.overrides, state->options.override_count)
-        if (plan_parameter(state->plan, given->name))
-            state->is_set[plan_parameter(state->plan, given->name) - state->plan->parameters] = true;
+        if (variable_declared(state, given->name))
+            state->is_set[variable_declared(state, given->name) - state->plan->parameters] = true;
     return !state->arena.exhausted;
 }
 
@@ -96,11 +96,18 @@ static bool keep(struct job_state *state, struct step *owner, const struct weir_
     return path && unit_keep(owner->attempt.unit, path, value->name, value->is_null ? NULL : value->value);
 }
 
+const struct weir_parameter *variable_declared(const struct job_state *state, const char *name)
+{
+    const struct weir_parameter *declared =
+        weir_starts_with(name, "System::") ? NULL : plan_parameter(state->plan, name);
+    return declared && !declared->is_derived ? declared : NULL;
+}
+
 bool variable_set(struct job_state *state, struct step *step, const struct weir_parameter *given,
                   struct weir_error *error)
 {
-    const struct weir_parameter *declared = plan_parameter(state->plan, given->name);
-    if (!declared || declared->is_derived || weir_starts_with(given->name, "System::"))
+    const struct weir_parameter *declared = variable_declared(state, given->name);
+    if (!declared)
         return weir_fail(error, "there is no variable %s that can be set", given->name);
     struct weir_arena arena = {.memory = &state->run->memory};
     struct weir_parameter value = *declared, copy;
