@@ -1,12 +1,46 @@
 #include "io/table/file_source.h"
 
+#include "io/table/table_header.h"
 #include "plan/checker.h"
+
+/* The rows that a flow before this one writes to the path as CSV, under a header; or NULL. */
+static const struct weir_output *rows_to_be_written(struct check *check, const char *path)
+{
+    for (const struct weir_flow *flow = check->plan->flows; flow < check->flow; flow++) {
+        WEIR_EACH (writer, flow->components, flow->component_count) {
+            const char *extension = writer->type ? writer->type->file_extension : NULL;
+            if (!extension || strcmp(extension, "csv") != 0 || !writer->internal->runnable)
+                continue;
+            struct settings settings = {writer->node, writer->type->properties, check->plan};
+            const char *written = setting_path(&settings, "path", check->arena, &(struct weir_error){0});
+            if (written && strcmp(written, path) == 0 && setting_bool(&settings, "header"))
+                return weir_input_source(writer->inputs);
+        }
+    }
+    return NULL;
+}
+
+/* A file that its job has yet to write gets the columns that it will have, so that the rest can be checked. */
+static void foresee_columns(struct check *check, struct file_source *source)
+{
+    const struct weir_output *rows = check_is_in_job(check) && setting_bool(&check->settings, "header")
+                                         ? rows_to_be_written(check, source->files.paths[0])
+                                         : NULL;
+    struct weir_schema columns;
+    if (!rows || !schema_copy(check->arena, &columns, &rows->schema))
+        return;
+    WEIR_EACH (field, columns.fields, columns.count)
+        field->type = TYPE_OF(WEIR_TEXT);
+    if (columns_declare(&columns, &source->columns, check->arena, &(struct weir_error){0}))
+        source->columns = columns;
+}
 
 /* True if the check may go by the declared columns. */
 static bool check_files_missing(struct check *check, struct file_source *source)
 {
     struct source_files *files = &source->files;
     struct weir_error error;
+    foresee_columns(check, source);
     bool has_declared = source->columns.count > 0;
     bool is_pattern = strpbrk(files->paths[0] + files->folder_length, "*?");
     weir_fail(&error, is_pattern ? "no file matches %s" : "there is no file %s", files->paths[0]);
