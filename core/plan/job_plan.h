@@ -47,10 +47,20 @@ bool tasks_clash(const struct weir_plan *plan, const struct task_plan *left, con
 
 /* Goes through the tasks that a container holds directly, or for NULL those at the top of the job. */
 #define EACH_TASK(task, job, container)                                                                                \
-    for (const struct weir_component *task = (container) ? (container) + 1 : (job)->flow.components;                   \
-         task && task < (job)->flow.components +                                                                       \
-                            ((container) ? (job)->tasks[(container)->index].end : (job)->flow.component_count);        \
-         task = (job)->flow.components + (job)->tasks[task->index].end)
+    for (const struct weir_component *(task) = task_from(job, container, (container) ? (container)->index + 1 : 0);    \
+         (task); (task) = task_from(job, container, (job)->tasks[(task)->index].end))
+
+/* The index past the tasks that it holds. */
+static inline size_t tasks_end(const struct job_plan *job, const struct weir_component *container)
+{
+    return container ? job->tasks[container->index].end : job->flow.component_count;
+}
+
+static inline const struct weir_component *task_from(const struct job_plan *job, const struct weir_component *container,
+                                                     size_t index)
+{
+    return index < tasks_end(job, container) ? &job->flow.components[index] : NULL;
+}
 
 static inline bool task_is_within(const struct weir_component *task, const struct weir_component *container)
 {

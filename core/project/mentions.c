@@ -48,17 +48,17 @@ static size_t name_length(const char *name, const char *close)
     return length;
 }
 
-void each_mention(enum weir_language which, const char *text, mention_visitor *visit, void *context)
+void each_mention(enum weir_language language, const char *text, mention_visitor *visit, void *context)
 {
-    const struct language *language = &languages[which];
+    const struct language *syntax = &languages[language];
     while (*text) {
-        const struct syntax_pair *mention = language->mentions;
+        const struct syntax_pair *mention = syntax->mentions;
         while (mention->open && !weir_starts_with(text, mention->open))
             mention++;
         const char *name = mention->open ? text + strlen(mention->open) : text;
         size_t length = mention->open ? name_length(name, mention->close) : 0;
         if (length && weir_starts_with(name + length, mention->close))
             visit(context, (struct span){name, length});
-        text = length ? name + length + (*mention->close && name[length]) : text + token_length(language, text);
+        text = length ? name + length + (*mention->close && name[length]) : text + token_length(syntax, text);
     }
 }

@@ -150,7 +150,7 @@ static void leave_out_tasks(struct round *round)
 static void start_round(struct round *round)
 {
     const struct job_plan *job = round->job->job;
-    size_t end = round->container ? job->tasks[round->container->index].end : job->flow.component_count;
+    size_t end = tasks_end(job, round->container);
     for (size_t i = round->container ? round->container->index + 1 : 0; i < end; i++) {
         struct task_state *state = state_of(round->job, &job->flow.components[i]);
         state->ending = NOT_ENDED;
@@ -181,7 +181,8 @@ static void collect(struct round *round, struct worker *worker)
         round->failure.failed_task = worker->step.failed_task;
         round->failure.attempt.stop_reason = worker->step.attempt.stop_reason;
         round->failure.attempt.error = worker->step.attempt.error;
-        strcpy(round->failure.attempt.failed_component, worker->step.attempt.failed_component);
+        memcpy(round->failure.attempt.failed_component, worker->step.attempt.failed_component,
+               sizeof worker->step.attempt.failed_component);
     }
     if (round->worker_count > 1)
         pthread_join(worker->thread, NULL);
@@ -330,8 +331,7 @@ bool attempt_run_tasks(struct attempt *attempt, struct turn *turn)
     state->gauge.turn = turn->number;
     state->gauge.turn_count = turn->count;
     step->resumes &= turn->is_half_done;
-    for (size_t i = attempt->task->index + 1; !step->resumes && i < attempt->job->job->tasks[attempt->task->index].end;
-         i++)
+    for (size_t i = attempt->task->index + 1; !step->resumes && i < tasks_end(attempt->job->job, attempt->task); i++)
         forget(state_of(attempt->job, &attempt->job->job->flow.components[i]));
     pthread_mutex_unlock(&attempt->run->lock);
     turn->is_last = attempt->run->options.only_task && !attempt->job->depth &&

@@ -120,11 +120,10 @@ bool attempt_run_job(struct attempt *attempt, const char *path, const char *job,
     if (state && state->has_written)
         attempt->job->state->has_written = true;
     /* Its tasks' names go with it. */
-    if (step->failed_task) {
+    if (state && step->failed_task) {
         weir_free(step->state->failed_task);
-        step->state->failed_task = is_real_job(&(struct job_run){.job = state->job})
-                                       ? weir_copy_text(&attempt->run->host->memory, step->failed_task)
-                                       : NULL;
+        step->state->failed_task =
+            state->options.job ? weir_copy_text(&attempt->run->host->memory, step->failed_task) : NULL;
         step->failed_task = step->state->failed_task;
     }
     job_state_free(state);
@@ -231,7 +230,7 @@ enum weir_outcome run_project_job(struct weir_run *run)
                       attempt_stop(attempt, error.message[0] ? WEIR_REFUSED : WEIR_FAILED, NULL, &error)) &&
                      recover(attempt, &settings) && check_and_run(&step);
     if (!succeeded && !attempt_stop(&run->whole, attempt->stop_reason, NULL, &attempt->error))
-        strcpy(run->whole.failed_component, attempt->failed_component);
+        memcpy(run->whole.failed_component, attempt->failed_component, sizeof attempt->failed_component);
     enum weir_outcome outcome = succeeded ? WEIR_SUCCEEDED : run->whole.stop_reason;
     if (outcome == WEIR_PARTIAL)
         keep_records(run);

@@ -16,13 +16,13 @@ struct change {
 /* The value and the pattern share a block. */
 static bool copy_value(struct job_state *state, struct weir_parameter *copy, const struct weir_parameter *value)
 {
-    size_t size = strlen(value->value) + 1;
-    char *block = weir_alloc(&state->run->memory, size + (value->pattern ? strlen(value->pattern) + 1 : 0));
+    size_t size = strlen(value->value) + 1, pattern_size = value->pattern ? strlen(value->pattern) + 1 : 0;
+    char *block = weir_alloc(&state->run->memory, size + pattern_size);
     if (!block)
         return false;
     *copy = *value;
-    copy->value = strcpy(block, value->value);
-    copy->pattern = value->pattern ? strcpy(block + size, value->pattern) : NULL;
+    copy->value = memcpy(block, value->value, size);
+    copy->pattern = value->pattern ? memcpy(block + size, value->pattern, pattern_size) : NULL;
     return true;
 }
 
