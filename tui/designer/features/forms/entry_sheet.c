@@ -11,7 +11,12 @@
 static bool take_aggregate(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct subject entry = *subject;
-    entry.entry = text_or(subject->entry, text_or(row->item, "value"));
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    const char *name = text_or(row->item, "value");
+    entry.entry = text_or(subject->entry, name);
+    for (int number = 2; !subject->entry && !designer->scratch.exhausted && entries_find(&entries, entry.entry);
+         number++)
+        entry.entry = weir_format(&designer->scratch, "%s_%d", name, number);
     return set_entry_value(designer, &entry, row);
 }
 
