@@ -27,17 +27,21 @@ static void check_links(const struct page *page, const char *line)
     }
 }
 
-/* An example shows a whole project, some of its sections, or only components. */
+/* An example shows a whole project, some of its sections, or only components or tasks. */
 static void place_example(struct weir_project *project)
 {
     const struct weir_node *root = weir_project_root(project);
     struct weir_error error;
-    if (!root->count || !weir_component_type_find(weir_node_text(&root->items[0], "type")))
+    const char *type = root->count ? weir_node_text(root->items, "type") : NULL;
+    bool is_task =
+        type && weir_task_type_find(type) && (!weir_component_type_find(type) || !weir_node_get(root->items, "input"));
+    if (!is_task && !weir_component_type_find(type))
         return;
     struct weir_arena arena = {.memory = weir_host_memory(weir_project_host(project))};
     const struct weir_node *components = weir_value_copy(&arena, root);
     assert_true(weir_project_set_text(project, "weir: 1\n", &error) &&
-                weir_edit_set(project, WEIR_PATH("flows", "main", "components"), components, &error));
+                weir_edit_set(project, WEIR_PATH(is_task ? "jobs" : "flows", "main", is_task ? "tasks" : "components"),
+                              components, &error));
     weir_arena_clear(&arena);
 }
 
