@@ -7,6 +7,8 @@ struct weir_node *add_job(struct draft *draft, const char *name)
 {
     struct weir_arena *arena = &draft->arena;
     struct weir_node *jobs = check_new_name(draft, name) ? draft_top_section(draft, "jobs") : NULL;
+    if (!jobs)
+        return NULL;
     if (value_get(jobs, name)) {
         weir_fail(draft->error, "there is a job %s already", name);
         return NULL;

@@ -25,6 +25,22 @@ static void explain_draws_and_describes(void **state)
         assert_true((unsigned char)*output < 0x80);
 }
 
+static void explain_draws_a_job_and_schedules_it(void **state)
+{
+    struct scene *scene = *state;
+    const char *output;
+    write_file("orders.csv", "CustomerId\n1\n2\n");
+    write_file("customers.csv", "CustomerId\n1\n2\n");
+    write_file("it's 5%.yaml", read_file(scene->fixture, WEIR_SOURCE_DIR "/tests/screen/data/job.yaml"));
+    assert_screen_text(scene, "explain-job", weir(scene, 0, "explain it*.yaml nightly"));
+    /* As cron reads the line. */
+    assert_int_equal(run_shell(scene->fixture, &output,
+                               "weir explain it*.yaml --schedule | sed -n 's/\\\\%%/%%/g; s/^0 2 . . . //p' | sh"),
+                     0);
+    assert_contains(output, "the end");
+    assert_contains(weir(scene, 0, "explain it*.yaml --schedule"), "/it\\'s 5%%.yaml'\n");
+}
+
 static void explain_shows_a_flow_with_problems(void **state)
 {
     struct scene *scene = *state;
@@ -88,9 +104,9 @@ static void history_lists_and_compares_runs(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCENE_TEST(explain_draws_and_describes),       SCENE_TEST(explain_shows_a_flow_with_problems),
-        SCENE_TEST(explain_shows_what_is_pushed_down), SCENE_TEST(preview_prints_every_row_once),
-        SCENE_TEST(history_lists_and_compares_runs),
+        SCENE_TEST(explain_draws_and_describes),        SCENE_TEST(explain_draws_a_job_and_schedules_it),
+        SCENE_TEST(explain_shows_a_flow_with_problems), SCENE_TEST(explain_shows_what_is_pushed_down),
+        SCENE_TEST(preview_prints_every_row_once),      SCENE_TEST(history_lists_and_compares_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,7 +14,7 @@ static void show_state(struct node_look *look, const struct weir_task_gauge *gau
     look->badge = (struct phrase){weir_label_format("%s", mark.sign), .style = mark.style};
     look->status =
         (struct phrase){weir_label_format("%s%s%s", mark.word, turn.text[0] ? ", " : "", turn.text), turn, mark.style};
-    if (gauge->runs)
+    if (gauge->runs || gauge->state == WEIR_TASK_RUNNING)
         look->tag.text = look->tag.brief = duration_label(gauge->seconds);
 }
 

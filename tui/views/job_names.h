@@ -12,7 +12,7 @@ const struct weir_flow *flow_or_job_at(const struct weir_plan *plan, size_t inde
 /* "load", "job nightly", or for the job of a project that has none, "all flows". */
 struct weir_label flow_title(const char *key);
 
-/* Accepts NULL for either. */
+/* `flow` may be NULL. */
 bool problem_is_in(const struct weir_problem *problem, const struct weir_flow *flow);
 /* Accepts NULL. */
 bool is_task(const struct weir_component *component);

@@ -129,7 +129,9 @@ struct weir_label task_figures_label(const struct weir_task_gauge *task)
         label =
             weir_label_format("%s, %s read, %s written", label.text, weir_counted_label(task->rows_read, "row").text,
                               weir_count_label(task->rows_written).text);
-    return task->runs ? weir_label_format("%s, %s", label.text, duration_label(task->seconds).text) : label;
+    return task->runs || task->state == WEIR_TASK_RUNNING
+               ? weir_label_format("%s, %s", label.text, duration_label(task->seconds).text)
+               : label;
 }
 
 const char *wire_meaning(size_t output)

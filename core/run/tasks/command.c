@@ -49,7 +49,10 @@ static bool check_command(struct check *check)
     if (count == 1 && strchr(items->text, ' ') && !strchr("/.$", items->text[0]))
         return check_problem(check, "run",
                              "there is no shell to split this; list each word, as in [gzip, \"${file}\"]");
-    check->component->detail = count ? items->text : NULL;
+    check->component->detail =
+        count > 1 ? weir_format(check->arena, "%s %s%s", items[0].text, items[1].text, count > 2 ? " …" : "")
+        : count   ? items->text
+                  : NULL;
     for (const struct weir_component *task = check->component; task; task = task->parent)
         if (setting_bool(&(struct settings){.node = task->parent ? task->parent->node : check->flow->node},
                          "transaction"))

@@ -11,7 +11,8 @@ static bool check_file(struct check *check)
     enum file_action action = setting_choice(settings, "action");
     const char *verb = setting_text(settings, "action"), *from = setting_text(settings, "from"),
                *to = setting_text(settings, "to");
-    check->component->detail = weir_format(check->arena, "%s %s", verb, from ? from : to ? to : "");
+    check->component->detail =
+        weir_format(check->arena, "%s %s%s%s", verb, from ? from : "", from && to ? " → " : "", to ? to : "");
     if (action == ACTION_MAKE_FOLDER)
         return !from != !to || check_problem(check, "to", "make_folder takes one path; name the folder in `to`");
     if (!from)

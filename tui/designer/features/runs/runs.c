@@ -296,6 +296,19 @@ static void report_success(struct designer *designer)
     weir_text_free(&written);
 }
 
+/* A flow that is sound in its job may be refused alone, for want of the variables that the job sets. */
+static void report_refusal(struct designer *designer, const struct weir_plan *plan)
+{
+    if (shows_job(designer) || !plan->problem_count || !plan->problems->is_in_job || *plan->problems->flow) {
+        refuse_problems(designer, plan->problem_count);
+        return;
+    }
+    designer->runs->is_current = false;
+    show_message(designer, STYLE_WARNING,
+                 "This flow needs its job's variables: %s goes there, and then %s runs only this task",
+                 key_of(designer, "back").text, key_of(designer, "run.only").text);
+}
+
 void runs_update(struct designer *designer)
 {
     struct runs *runs = designer->runs;
@@ -319,7 +332,7 @@ void runs_update(struct designer *designer)
         show_message(designer, STYLE_WARNING, "Cancelled; %s",
                      is_job ? "only what was committed by then is kept" : "the flow wrote nothing");
     else if (weir_run_refusal(runs->run))
-        refuse_problems(designer, weir_run_refusal(runs->run)->problem_count);
+        report_refusal(designer, weir_run_refusal(runs->run));
     else if (outcome == WEIR_REFUSED)
         show_message(designer, STYLE_ERROR, "It cannot run yet: %s", weir_error_text(weir_run_error(runs->run)));
     else
