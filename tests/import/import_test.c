@@ -40,7 +40,7 @@ static void tasks_follow_their_constraints(void **state)
         TASK("mail", "Microsoft.SendMailTask", "", "") "%s"
         THEN("make", "clear", "") THEN("clear", "group", "") THEN("group", "Second", "") THEN("Second", "last", "")
         THEN("Second", "Rescue", "DTS:Value='1'"),
-        flow_task(&package, "Second"), flow_task(&package, "First"), flow_task(&package, "Rescue"));
+        data_flow_xml(&package, "Second"), data_flow_xml(&package, "First"), data_flow_xml(&package, "Rescue"));
     const char *report = import_package(&package, tasks, 1), *project = read_file(fixture, "p.yaml");
     assert_contains(report, "mail (SendMailTask): weir has no such task");
     assert_contains(report, "rescue (Data Flow): It does not run, as it follows a failure");
@@ -58,7 +58,7 @@ static void sql_at_the_end_of_a_chain_stays_with_its_flow(void **state)
         "%s" SQL_TASK("tidy", "", "DELETE FROM One", "") SQL_TASK("clear", "", "DELETE FROM Two", "") "%s"
         SQL_TASK("maybe", "", "DELETE FROM Three", "")
         THEN("First", "tidy", "") THEN("clear", "Second", "") THEN("Second", "maybe", "DTS:EvalOp='1' DTS:Expression='@Limit > 5'"),
-        flow_task(&package, "First"), flow_task(&package, "Second")), 1);
+        data_flow_xml(&package, "First"), data_flow_xml(&package, "Second")), 1);
     assert_contains(report, "tidy (Execute SQL): It is in the sql_after of first.");
     assert_contains(report, "clear (Execute SQL): It is in the sql_before of second.");
     assert_contains(report, "It ran only when @Limit > 5. It was left out, as weir cannot test that condition.");
@@ -117,7 +117,7 @@ static void a_secret_that_is_used_comes_from_the_environment(void **state)
     add_sink(&package, "out", "n", "n[Key]");
     import_package(&package, weir_arena_format(&package.fixture->arena, TASK("group", "STOCK:SEQUENCE", "",
         "<Variable Namespace='User' ObjectName='ApiToken'><VariableValue DataType='8'>hunter5</VariableValue></Variable>%s"),
-        flow_task(&package, "Flow")), 1);
+        data_flow_xml(&package, "Flow")), 1);
     assert_contains(read_file(*state, "p.yaml"), "ApiToken: ${env:APITOKEN}");
     assert_int_equal(run_shell(*state, &output, "weir run p.yaml"), 2);
     assert_contains(output, "the environment variable APITOKEN is not set");
@@ -146,7 +146,7 @@ static void the_blowup_is_found_without_the_data(void **state)
     add_path(&package, "l", "1");
     add_path(&package, "u", "2");
     add_sink(&package, "out", "m", "m[Id],m[Name]");
-    import_package(&package, weir_arena_format(&package.fixture->arena, "%s%s", flow_task(&empty, "Other"), flow_task(&package, "Load")), 0);
+    import_package(&package, weir_arena_format(&package.fixture->arena, "%s%s", data_flow_xml(&empty, "Other"), data_flow_xml(&package, "Load")), 0);
     assert_int_equal(run_shell(*state, &output, "weir doctor p.yaml --trial 60 --rows orders=200000 --misses customer=0.05%%"), 0);
     assert_contains(output, "load: 1 finding");
     assert_contains(output, "merged holds 200 k rows");
@@ -180,7 +180,7 @@ static void a_loop_over_files_becomes_a_pattern(void **state)
     import_package(&package, weir_arena_format(&fixture->arena, TASK("each", "STOCK:FOREACHLOOP", "",
         "<Variable Namespace='User' ObjectName='File'><VariableValue DataType='8'/></Variable>"
         "<ForEachEnumerator><FEFEProperty Folder='D:\\in'/><FEFEProperty FileSpec='x*.txt'/></ForEachEnumerator>%s"
-        "<ForEachVariableMapping VariableName='User::File'/>"), flow_task(&package, "Flow")), 0);
+        "<ForEachVariableMapping VariableName='User::File'/>"), data_flow_xml(&package, "Flow")), 0);
     assert_int_equal(run_shell(fixture, &output, "weir run p.yaml"), 0);
     assert_string_equal(read_file(fixture, "out.csv"), "1.5,a;b,x1.txt\n0,c;d,x1.txt\n2,f,x2.txt\n");
     assert_string_equal(read_file(fixture, "bad.csv"), "many;e\n");

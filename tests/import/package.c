@@ -79,7 +79,7 @@ void add_sink(struct package *package, const char *name, const char *output, con
     add_path(package, output, weir_arena_format(arena, "into %s", name));
 }
 
-const char *flow_task(const struct package *package, const char *name)
+const char *data_flow_xml(const struct package *package, const char *name)
 {
     return weir_arena_format(
         &package->fixture->arena,
@@ -99,7 +99,7 @@ void write_package(const struct package *package, const char *tasks)
                                  "<DTS:Variable DTS:Namespace='User' DTS:ObjectName='Limit' DTS:DTSID='{LIMIT}'>"
                                  "<DTS:VariableValue DTS:DataType='3'>10</DTS:VariableValue></DTS:Variable>"
                                  "</DTS:Variables>%s</DTS:Executable>",
-                                 package->managers, tasks ? tasks : flow_task(package, "Flow")));
+                                 package->managers, tasks ? tasks : data_flow_xml(package, "Flow")));
 }
 
 const char *import_package(const struct package *package, const char *tasks, int status)

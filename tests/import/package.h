@@ -32,7 +32,7 @@ void add_path(struct package *package, const char *output, const char *input);
 void add_sink(struct package *package, const char *name, const char *output, const char *columns);
 
 /* The Data Flow task alone, to go among other tasks. */
-const char *flow_task(const struct package *package, const char *name);
+const char *data_flow_xml(const struct package *package, const char *name);
 /* Writes p.dtsx. With NULL, its only task is the data flow. */
 void write_package(const struct package *package, const char *tasks);
 /* Writes and imports it as p.yaml, on the SQLite file test.db, and gives the report. */
