@@ -45,7 +45,7 @@ static size_t state_size(const struct accumulator *accumulator)
     if (accumulator->kind == ACCUMULATE_MOMENTS)
         return sizeof(struct moments);
     if (keeps_by_place(accumulator))
-        return sizeof(struct kept_value);
+        return sizeof(struct placed_value);
     if (keeps_text(accumulator))
         return sizeof(struct best_text);
     return keeps_best(accumulator) ? storage_width(accumulator->storage) : sizeof(uint64_t);
@@ -181,7 +181,7 @@ static bool keep_by_place(const struct accumulator *accumulator, struct state_li
         uint32_t row = states.rows[i];
         bool is_known = !column_is_null(&column, row);
         uint64_t rank = ((first_row + row + 1) ^ flip) << 1 | is_known;
-        struct kept_value *kept = &STATE(struct kept_value, states, i);
+        struct placed_value *kept = &STATE(struct placed_value, states, i);
         if (rank < kept->rank || (!is_known && accumulator->kind == ACCUMULATE_LAST_KNOWN))
             continue;
         kept->rank = rank;
@@ -283,8 +283,8 @@ static bool combine_best(const struct accumulator *accumulator, struct state_lis
 static bool combine_kept(enum storage storage, struct state_list states, char *const *from, struct byte_heap *heap)
 {
     for (uint32_t i = 0; i < states.count; i++) {
-        struct kept_value *kept = &STATE(struct kept_value, states, i),
-                          other = OTHER(struct kept_value, from, states, i);
+        struct placed_value *kept = &STATE(struct placed_value, states, i),
+                            other = OTHER(struct placed_value, from, states, i);
         if (other.rank <= kept->rank)
             continue;
         kept->rank = other.rank;

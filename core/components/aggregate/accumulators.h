@@ -17,7 +17,7 @@ enum accumulator_kind {
     ACCUMULATE_BYTES,    /* uint64_t: the length of all the text */
     ACCUMULATE_MIN,      /* these two: a rank (see accumulators.c), or struct best_text */
     ACCUMULATE_MAX,
-    ACCUMULATE_FIRST, /* these three: struct kept_value, by the rows' places in the input */
+    ACCUMULATE_FIRST, /* these three: struct placed_value, by the rows' places in the input */
     ACCUMULATE_LAST,
     ACCUMULATE_LAST_KNOWN, /* that is not NULL */
     ACCUMULATOR_KINDS
@@ -41,7 +41,7 @@ struct best_text {
     uint32_t length, capacity;
 };
 
-struct kept_value {
+struct placed_value {
     union {
         struct best_text text;
         char number[sizeof(int128)];

@@ -118,7 +118,7 @@ static bool fill_kept(struct column *column, const struct measure *measure, char
 {
     size_t width = storage_width(column->storage);
     for (uint32_t row = 0; row < column->rows; row++) {
-        const struct kept_value *kept = (const struct kept_value *)(records[row] + measure->accumulator.offset);
+        const struct placed_value *kept = (const struct placed_value *)(records[row] + measure->accumulator.offset);
         struct value value = {.is_null = !(kept->rank & 1), .span = {kept->text.bytes, kept->text.length}};
         if (!value.is_null && column->storage != STORE_BYTES)
             memcpy((char *)column->values + row * width, kept->number, width);
