@@ -195,7 +195,8 @@ static enum dispatch dispatch_groups(struct flow_operator *op, struct work *work
     enum dispatch arrival = collector->groups ? DISPATCH_WORK : operator_take(op, work, 0, &collector->groups);
     if (arrival != DISPATCH_WORK)
         return arrival;
-    if (!collector->output && !begin_output(op, &work->error))
+    struct batch *output = collector->output || begin_output(op, &work->error) ? collector->output : NULL;
+    if (!output)
         return DISPATCH_FAILED;
     for (size_t index = 0; arrival != DISPATCH_FAILED && index < ((const struct collector_config *)op->config)->count;
          index++) {
@@ -204,7 +205,6 @@ static enum dispatch dispatch_groups(struct flow_operator *op, struct work *work
     }
     if (arrival != DISPATCH_WORK)
         return arrival;
-    struct batch *output = collector->output;
     collector->output = NULL;
     collector->first += output->rows;
     if (collector->first == collector->groups->rows) {
