@@ -63,10 +63,16 @@ const struct weir_property keep_on_failure_property = {
 static const struct weir_property note_property = {
     .key = "note", .kind = WEIR_PROPERTY_TEXT, .advanced = true, .help = "A remark for people, shown in the designer"};
 
+static const struct weir_property todo_property = {
+    .key = "todo",
+    .kind = WEIR_PROPERTY_TEXT,
+    .advanced = true,
+    .help = "What a person has yet to do here; the check and the designer list it"};
+
 const struct weir_property *const weir_common_properties[] = {
     PROPERTY(.key = "max_buffer_rows", .kind = WEIR_PROPERTY_INT, .min = 1, .max = MAX_BUFFER_ROWS, .advanced = true,
              .help = "Buffers into and out of this component are handed on once they hold this many rows"),
-    &note_property, NULL};
+    &note_property, &todo_property, NULL};
 
 const struct weir_property *const weir_flow_properties[] = {
     PROPERTY(.key = "buffer_rows", .kind = WEIR_PROPERTY_INT, .min = 1, .max = MAX_BUFFER_ROWS,
@@ -114,6 +120,7 @@ const struct weir_property *const weir_task_properties[] = {
     PROPERTY(.key = "enabled", .kind = WEIR_PROPERTY_BOOL, .default_value = "true", .advanced = true,
              .help = "If false, the task does nothing, and those after it go on as if it had succeeded"),
     &note_property,
+    &todo_property,
     NULL};
 
 const struct weir_port weir_task_outputs[] = {[WEIR_ON_SUCCESS] = {.name = "succeeded"},

@@ -99,7 +99,8 @@ static void scan_properties(struct scan *scan, const struct weir_node *owner,
         const struct weir_property_form *form = weir_property_form((*properties)->kind);
         size_t count;
         const struct weir_node *items = setting_items(&(struct settings){.node = owner}, (*properties)->key, &count);
-        for (size_t i = 0; i < count && strcmp((*properties)->key, "note") != 0; i++) {
+        bool is_remark = strcmp((*properties)->key, "note") == 0 || strcmp((*properties)->key, "todo") == 0;
+        for (size_t i = 0; i < count && !is_remark; i++) {
             scan_value(scan, form->language, &items[i]);
             if (form->names == WEIR_NAMES_VARIABLE)
                 note_change(scan, variable_named_by(*properties, &items[i]));

@@ -51,8 +51,9 @@ const char *unique_name(struct importer *importer, const struct weir_node *map, 
 
 struct weir_import_item *add_item(struct importer *importer, const char *original, const char *kind)
 {
-    struct weir_import_item *item =
-        keep_copy(importer, &(struct weir_import_item){.original = original, .kind = kind}, sizeof *item);
+    struct weir_import_item *item = keep_copy(
+        importer, &(struct weir_import_item){.package = importer->package_name, .original = original, .kind = kind},
+        sizeof *item);
     if (!item || !WEIR_ARENA_EXTEND(&importer->arena, importer->items, importer->item_count))
         return NULL;
     return importer->items[importer->item_count++] = item;
@@ -69,8 +70,18 @@ void remark(struct importer *importer, struct weir_import_item *item, enum weir_
     va_end(arguments);
     if (verdict > item->verdict)
         item->verdict = verdict;
-    if (!item->detail)
-        item->detail = sentence;
-    else if (!strstr(item->detail, sentence))
-        item->detail = weir_format(&importer->arena, "%s %s", item->detail, sentence);
+    WEIR_EACH (earlier, item->remarks, item->remark_count)
+        if (strcmp(earlier->text, sentence) == 0)
+            return;
+    if (WEIR_ARENA_EXTEND(&importer->arena, item->remarks, item->remark_count))
+        item->remarks[item->remark_count++] = (struct weir_import_remark){verdict, sentence};
+}
+
+void attach_remarks(struct importer *importer, const struct weir_import_item *item, struct weir_node *node)
+{
+    for (size_t i = 0; item && node && i < item->remark_count; i++) {
+        const char *key = item->remarks[i].verdict >= WEIR_IMPORT_NEEDS_PERSON ? "todo" : "note";
+        const char *earlier = weir_node_text(node, key);
+        put_format(importer, node, key, "%s%s%s", earlier ? earlier : "", earlier ? " " : "", item->remarks[i].text);
+    }
 }

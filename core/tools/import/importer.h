@@ -26,6 +26,7 @@ struct importer {
     struct name_table managers, variables;
     struct name_table layouts, annotations; /* by the refId of a component, and of a task */
     const struct xml *package;
+    const char *package_name; /* its file's, for the report; NULL outside a package */
     const char *flow_prefix;
     struct variable *loop_variable; /* of the loop over files that is being imported */
 };
@@ -55,6 +56,9 @@ struct weir_import_item *add_item(struct importer *importer, const char *origina
 /* Adds a sentence to the item, whose verdict becomes at least this severe. */
 void remark(struct importer *importer, struct weir_import_item *item, enum weir_import_verdict verdict,
             const char *format, ...) WEIR_PRINTF(4, 5);
+/* Puts the remarks into the file too: as the `todo` of a component or task if they need a person, else as its `note`.
+ */
+void attach_remarks(struct importer *importer, const struct weir_import_item *item, struct weir_node *node);
 
 /* ---- Variables and parameters */
 
@@ -92,6 +96,18 @@ const char *use_parameter(const struct mention *mention, struct variable *variab
 const char *use_saved_value(const struct mention *mention, const char *name);
 /* Remarks on the settings that expressions compute, but for the one named `handled`. */
 void remark_on_property_expressions(const struct mention *mention, const struct xml *owner, const char *handled);
+
+/* ---- Settings */
+
+/* Names parted by |, or NULL. Name=value stands for the setting only while it has that value. */
+struct known_settings {
+    const char *converted;
+    const char *harmless; /* without effect on results */
+};
+
+/* Asks for a person on each attribute and property of the element that has a value, and that none of the lists has. */
+void account_for_settings(const struct mention *mention, const struct xml *element, const struct known_settings *lists,
+                          size_t count);
 
 /* ---- Paths */
 

@@ -120,8 +120,7 @@ static void attach_note(struct conversion *conversion, size_t first)
         if (strcmp(pipeline->emitted[i]->key, conversion->name) != 0)
             continue;
         conversion->item->name = conversion->name;
-        if (conversion->item->detail)
-            put_text(conversion->importer, pipeline->emitted[i], "note", conversion->item->detail);
+        attach_remarks(conversion->importer, conversion->item, pipeline->emitted[i]);
     }
 }
 
@@ -149,7 +148,8 @@ static void convert_component(struct pipeline *pipeline, const struct pipeline_n
         give_up(&conversion, "weir has no such component");
     if (conversion.refusal) {
         pipeline->emitted_count = first;
-        item->detail = NULL;
+        item->remarks = NULL;
+        item->remark_count = 0;
         gather_inputs(&conversion);
         remark(importer, item, WEIR_IMPORT_PLACEHOLDER, "It is a placeholder, as %s.", conversion.refusal);
         convert_to_placeholder(&conversion);
