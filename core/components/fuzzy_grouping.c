@@ -1,6 +1,5 @@
 /* All rows are indexed, and kept. Then each batch searches among the leaders that were known when it was dispatched.
  * At delivery, in order, its rows are compared with the few leaders that have come since. */
-#include "components/common/expander.h"
 #include "components/common/fuzzy/fuzzy_columns.h"
 #include "exec/batch_store.h"
 

@@ -1,4 +1,3 @@
-#include "components/common/expander.h"
 #include "components/common/fuzzy/fuzzy_columns.h"
 
 enum { MATCH_OUTPUT, NO_MATCH_OUTPUT };

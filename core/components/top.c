@@ -11,10 +11,15 @@ static bool choose_rows(struct flow_operator *op, struct work *work)
 {
     const struct top_config *config = op->config;
     size_t columns = operator_output_schema(op, TOP_OUTPUT)->count;
-    const int64_t *places = work->input->columns[columns + (config->ties ? RANK_COLUMN : ROW_NUMBER_COLUMN)].integers;
+    size_t ranks = columns - config->gives_rank + (config->ties ? RANK_COLUMN : ROW_NUMBER_COLUMN);
+    const int64_t *places = work->input->columns[ranks].integers;
     struct batch *input = batch_share(op->buffers, work->input);
     uint32_t *rows = weir_alloc(op->buffers, work->input->rows * sizeof *rows);
     bool chosen = input && rows;
+    if (chosen && config->gives_rank) {
+        column_release(&input->columns[columns - 1]);
+        input->columns[columns - 1] = column_share(&work->input->columns[ranks]);
+    }
     while (chosen && input->column_count > columns)
         column_release(&input->columns[--input->column_count]);
     for (size_t output = TOP_OUTPUT; chosen && output <= operator_output_is_read(op, REST_OUTPUT); output++) {
@@ -44,6 +49,11 @@ static bool check_top(struct check *check)
         return false;
     config->rows = setting_int(&check->settings, "rows");
     config->ties = setting_bool(&check->settings, "ties");
+    config->gives_rank = setting_text(&check->settings, "rank_column");
+    struct weir_schema schema;
+    if (!schema_copy(check->arena, &schema, &input->schema) ||
+        (config->gives_rank && !check_new_column(check, "rank_column", &schema, TYPE_OF(WEIR_INT))))
+        return false;
     if (config->ties && !order.count)
         return check_problem(check, "order_by", "ties needs order_by, to say which rows tie");
     if (!order.count && !check_rests_on_row_order(check, 0, "a Top with no order_by"))
@@ -62,7 +72,7 @@ static bool check_top(struct check *check)
         !check_add_stage(check, &choice, config, &rows, 1))
         return false;
     for (size_t output = TOP_OUTPUT; output <= REST_OUTPUT; output++)
-        check_set_output(check, output, &input->schema, &weir_input_source(&rows)->order);
+        check_set_output(check, output, &schema, &weir_input_source(&rows)->order);
     check_end_stages(check);
     check->component->detail = weir_arena_format(check->arena, "%" PRId64 "%s%s", config->rows,
                                                  partition.count ? " of each" : "", config->ties ? ", with ties" : "");
@@ -85,6 +95,9 @@ static void top_to_sql(struct translation *translation)
     for (size_t output = TOP_OUTPUT; output <= REST_OUTPUT; output++) {
         struct sql_query query = {.translation = translation};
         query_pass_columns(&query, ranked, "");
+        if (config->gives_rank)
+            query_add(&query, sql_cast(translation, place, TYPE_OF(WEIR_INT)),
+                      sql_column(translation, sql_output_schema(translation, output), ranked->schema->count));
         query_pass_terms(&query, ranked, "");
         query_finish_output(&query, output,
                             sql_format(translation, "%s WHERE %s %s %" PRId64, query_from(&query, ranked), place,
@@ -101,6 +114,8 @@ static const struct weir_property *const properties[] = {
              .help = "How many rows of each partition to keep"),
     PROPERTY(.key = "ties", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
              .help = "Also keeps the rows that tie with the last one"),
+    PROPERTY(.key = "rank_column", .kind = WEIR_PROPERTY_TEXT,
+             .help = "A new column for each row's place in its partition, from 1; with ties, rows that tie share one"),
     NULL,
 };
 

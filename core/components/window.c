@@ -21,7 +21,8 @@ const struct component_def window_component = {
          .title = "Window",
          .summary = "Adds ranks, running totals and values from neighbouring rows",
          .manual =
-             "Every row goes on, with `columns` added. Each is worked out from the rows of its partition, in the order "
+             "Every row goes on, with `columns` added; one that has an input column's name replaces it. Each is worked "
+             "out from the rows of its partition, in the order "
              "of `order_by`. "
              "Rows that tie stay in the order they came in. NULL keys form one partition.\n\n"
              "| function | gives |\n"

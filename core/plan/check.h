@@ -88,6 +88,8 @@ bool schema_add(struct weir_arena *arena, struct weir_schema *schema, const char
 /* The same, but a name that is taken is a problem on `key`, with a rename there as its fix. */
 bool check_add_column(struct check *check, const char *key, struct weir_schema *schema, const char *name,
                       struct weir_type type);
+/* Adds the column whose name a text property gives. */
+bool check_new_column(struct check *check, const char *key, struct weir_schema *schema, struct weir_type type);
 /* Finds a column, or reports the nearest spelling. */
 bool check_column(struct check *check, const char *key, const struct weir_schema *schema, const char *name,
                   size_t *column);

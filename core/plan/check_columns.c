@@ -145,3 +145,11 @@ bool check_strict_columns(struct check *check, const struct weir_schema *found, 
             return fail_undeclared_column(field->name, &error) || check_error(check, "columns", &error);
     return true;
 }
+
+bool check_new_column(struct check *check, const char *key, struct weir_schema *schema, struct weir_type type)
+{
+    const char *name = setting_text(&check->settings, key);
+    if (weir_schema_find(schema, name) >= 0)
+        return check_problem(check, key, "there is already a column %s; set %s to another name", name, key);
+    return schema_add(check->arena, schema, name, type);
+}

@@ -31,14 +31,6 @@ bool check_carried_columns(struct check *check, const struct picks *carried, str
     return order_carry(check->arena, &input->order, new_index, order);
 }
 
-bool check_new_column(struct check *check, const char *key, struct weir_schema *schema, struct weir_type type)
-{
-    const char *name = setting_text(&check->settings, key);
-    if (weir_schema_find(schema, name) >= 0)
-        return check_problem(check, key, "there is already a column %s; set %s to another name", name, key);
-    return schema_add(check->arena, schema, name, type);
-}
-
 static void let_go(struct expansion *expansion)
 {
     if (!expansion || atomic_fetch_sub(&expansion->owners, 1) > 1)

@@ -8,9 +8,6 @@
 bool check_carried_columns(struct check *check, const struct picks *carried, struct weir_schema *schema,
                            struct weir_order *order);
 
-/* Adds the column whose name a text property gives. */
-bool check_new_column(struct check *check, const char *key, struct weir_schema *schema, struct weir_type type);
-
 /* The start of the component's state. */
 struct expander {
     size_t expanding;

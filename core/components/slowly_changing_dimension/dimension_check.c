@@ -1,4 +1,3 @@
-#include "components/common/expander.h"
 #include "components/slowly_changing_dimension/dimension.h"
 
 static const char *const attribute_keys[] = {[ROUTE_CHANGING] = "changing",

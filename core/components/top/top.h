@@ -8,7 +8,7 @@ enum { TOP_OUTPUT, REST_OUTPUT };
 struct top_config {
     struct key_spec partition, order;
     int64_t rows;
-    bool ties;
+    bool ties, gives_rank;
 };
 
 /* Drops rows that cannot be among the first, unless the rest are read. Its config is the Top's. */

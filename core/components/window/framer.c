@@ -275,13 +275,13 @@ static bool make_columns(struct flow_operator *op, struct work *work)
     const struct batch *rows = ((const struct framer_work *)work->data)->rows;
     if (!rows)
         return true;
-    size_t count = operator_output_schema(op, 0)->count,
-           passed = count - ((const struct window_config *)op->config)->list.count;
+    size_t count = operator_output_schema(op, 0)->count;
+    const size_t *call_of = ((const struct window_config *)op->config)->call_of;
     struct batch *output = batch_create(op->buffers, count, rows->rows);
     for (size_t column = 0; output && column < count; column++) {
-        if (column < passed)
+        if (!call_of[column])
             output->columns[column] = column_share(&rows->columns[column]);
-        else if (!make_column(op, work, column - passed, &output->columns[column]))
+        else if (!make_column(op, work, call_of[column] - 1, &output->columns[column]))
             output = batch_abandon(output);
     }
     return work_emit(work, 0, output);

@@ -27,6 +27,7 @@ struct window_config {
     int64_t frame;
     struct call_list list;
     struct window_column *columns; /* one for each call */
+    size_t *call_of;               /* for each output column: its call's number, from 1; or 0 if it passes through */
     struct accumulator_list running, moving;
     size_t number_column;  /* the row number's, in the ranked rows */
     int64_t behind, ahead; /* how many other rows of its partition a row needs */

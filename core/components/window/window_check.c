@@ -107,26 +107,43 @@ static bool add_stages(struct check *check, struct window_config *config, struct
            check_add_stage(check, &window_framer, config, inputs, 1 + config->has_totals);
 }
 
+/* A call that has an input column's name takes its place. */
+static bool set_output(struct check *check, struct window_config *config, struct weir_order order)
+{
+    const struct weir_schema *input = &check_input(check, 0)->schema;
+    struct weir_schema output;
+    config->call_of = WEIR_ARENA_NEW(check->arena, size_t, input->count + config->list.count);
+    if (!config->call_of || !schema_copy(check->arena, &output, input))
+        return false;
+    WEIR_EACH (call, config->list.calls, config->list.count) {
+        int old = weir_schema_find(input, call->name);
+        size_t column = old < 0 || config->call_of[old] ? output.count : (size_t)old;
+        if (column == output.count && !check_add_column(check, "columns", &output, call->name, call->type))
+            return false;
+        output.fields[column].type = call->type;
+        config->call_of[column] = (size_t)(call - config->list.calls) + 1;
+    }
+    for (size_t i = 0; i < order.count; i++)
+        if (config->call_of[order.keys[i].column])
+            order.count = i;
+    check_set_output(check, 0, &output, &order);
+    return true;
+}
+
 bool window_check(struct check *check)
 {
     const struct weir_schema *input = &check_input(check, 0)->schema;
     struct window_config *config = check_config(check, sizeof *config);
     struct call_list *totals = WEIR_ARENA_NEW(check->arena, struct call_list, 1);
     struct weir_input rows = check->component->inputs[0];
-    struct weir_schema output;
     if (!config || !totals || !check_keys(check, "partition_by", input, &config->partition) ||
         !check_keys(check, "order_by", input, &config->order) || !read_frame(check, config) ||
-        !check_calls(check, true, &config->list) || !plan_columns(check, config, totals) ||
-        !schema_copy(check->arena, &output, input))
+        !check_calls(check, true, &config->list) || !plan_columns(check, config, totals))
         return false;
     check->component->blocking = WEIR_STREAMING;
-    WEIR_EACH (call, config->list.calls, config->list.count)
-        if (!check_add_column(check, "columns", &output, call->name, call->type))
-            return false;
-    if (!add_stages(check, config, totals, &rows))
+    if (!add_stages(check, config, totals, &rows) || !set_output(check, config, weir_input_source(&rows)->order))
         return false;
     check->component->detail = check->component->blocking == WEIR_BLOCKING ? "sorts" : "streaming";
-    check_set_output(check, 0, &output, &weir_input_source(&rows)->order);
     WEIR_EACH (call, totals->calls, totals->count)
         if (check->component->blocking != WEIR_BLOCKING && (call_collects(call) || !config->partition.count)) {
             check->component->detail = "holds all";

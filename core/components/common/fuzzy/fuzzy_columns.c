@@ -1,7 +1,5 @@
 #include "components/common/fuzzy/fuzzy_columns.h"
 
-#include "components/common/expander.h"
-
 const struct weir_property threshold_property = {
     .key = "threshold",
     .kind = WEIR_PROPERTY_NUMBER,
