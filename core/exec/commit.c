@@ -20,7 +20,7 @@ struct commit {
 };
 
 /* Writes the file of `first`, with each value that is for it. */
-static bool put_kept_file(struct commit *commit, struct unit *root, const struct kept_value *first,
+static bool put_kept_file(struct commit *commit, struct unit *root, const struct value_to_keep *first,
                           struct weir_error *error)
 {
     struct weir_host *host = commit->units->model.host;
@@ -30,7 +30,7 @@ static bool put_kept_file(struct commit *commit, struct unit *root, const struct
     struct file *file = file_create_aside(host, first->path, error);
     bool put = file && (file_target(file) || weir_fail(error, "%s is not a plain file", first->path)) &&
                kept_load(host, first->path, &commit->arena, &values, &count, error);
-    for (const struct kept_value *kept = first; put && kept; kept = kept->next)
+    for (const struct value_to_keep *kept = first; put && kept; kept = kept->next)
         if (strcmp(kept->path, first->path) == 0 && (put = WEIR_ARENA_EXTEND(&commit->arena, values, count)))
             values[count++] = (struct weir_parameter){.name = kept->name, .value = kept->value};
     if (put)
@@ -44,8 +44,8 @@ static bool put_kept_file(struct commit *commit, struct unit *root, const struct
 
 static bool put_kept_values(struct commit *commit, struct unit *root, struct weir_error *error)
 {
-    for (const struct kept_value *kept = root->kept; kept; kept = kept->next) {
-        const struct kept_value *first = root->kept;
+    for (const struct value_to_keep *kept = root->kept; kept; kept = kept->next) {
+        const struct value_to_keep *first = root->kept;
         while (strcmp(first->path, kept->path) != 0)
             first = first->next;
         if (first == kept && !put_kept_file(commit, root, kept, error))

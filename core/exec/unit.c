@@ -143,9 +143,9 @@ struct sessions *unit_enter(struct unit *unit, const struct weir_plan *plan, con
 /* ---- What a unit holds */
 
 /* Takes the value. */
-static void add_kept(struct unit *unit, struct kept_value *value)
+static void add_kept(struct unit *unit, struct value_to_keep *value)
 {
-    struct kept_value **link = &unit->kept;
+    struct value_to_keep **link = &unit->kept;
     while (*link && (strcmp((*link)->name, value->name) != 0 || strcmp((*link)->path, value->path) != 0))
         link = &(*link)->next;
     value->next = *link ? (*link)->next : NULL;
@@ -155,8 +155,8 @@ static void add_kept(struct unit *unit, struct kept_value *value)
 
 bool unit_keep(struct unit *unit, const char *path, const char *name, const char *value)
 {
-    struct kept_value *kept = weir_alloc(unit->units->model.memory,
-                                         sizeof *kept + strlen(path) + strlen(name) + (value ? strlen(value) : 0) + 3);
+    struct value_to_keep *kept = weir_alloc(unit->units->model.memory, sizeof *kept + strlen(path) + strlen(name) +
+                                                                           (value ? strlen(value) : 0) + 3);
     if (!kept)
         return false;
     char *room = stpcpy(kept->path, path) + 1;
@@ -236,7 +236,7 @@ static void free_unit(struct unit *unit, enum ending ending)
     if (unit->has_turn)
         changes_use(NULL);
     pthread_mutex_lock(&units->lock);
-    for (struct kept_value *value = unit->kept, *next; value; value = next) {
+    for (struct value_to_keep *value = unit->kept, *next; value; value = next) {
         next = value->next;
         if (ending == COMMITTED && unit->parent)
             add_kept(unit->parent, value);

@@ -26,8 +26,8 @@ struct units {
     size_t record_count;
 };
 
-struct kept_value {
-    struct kept_value *next;
+struct value_to_keep {
+    struct value_to_keep *next;
     const char *name, *value;
     char path[]; /* and then the room for those two */
 };
@@ -40,7 +40,7 @@ struct unit {
     bool is_entered, is_prepared;
     struct changes_savepoint savepoint;
     struct rescue *rescues, *last_rescue;
-    struct kept_value *kept;
+    struct value_to_keep *kept;
 
     /* The root's. */
     struct unit *holder; /* the innermost whose turn it is */

@@ -88,6 +88,7 @@ void checker_apply_environment(struct checker *checker);
 void checker_check_parameters(struct checker *checker, const struct weir_node *parameters);
 /* NULL if there is none of that name. */
 struct variable_facts *checker_variable(const struct checker *checker, struct span name);
+void facts_copy_texts(struct weir_run_facts *facts, struct weir_arena *arena);
 /* Works out those that follow from others. Only if it `checks` does it report problems. */
 void checker_derive_variables(struct checker *checker, bool checks);
 /* These report on the line of `node`, and on the property `key`, which may be NULL. */

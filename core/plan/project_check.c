@@ -217,10 +217,7 @@ struct weir_plan *plan_check(const struct weir_project *project, const struct ch
     if (!facts->started.tv_sec)
         facts->started = facts->now;
     checker->plan.now = facts->now;
-    for (const char **const *text =
-             (const char **const[]){&facts->job, &facts->task, &facts->failed_task, &facts->failure, NULL};
-         *text; text++)
-        **text = **text ? weir_arena_text(&checker->arena, **text) : NULL;
+    facts_copy_texts(facts, &checker->arena);
     checker->plan.path = weir_arena_text(&checker->arena, weir_project_path(project));
     checker->document = project_share_document(project);
     if (checker->plan.path) {

@@ -74,31 +74,6 @@ bool sessions_may_open(const struct sessions *sessions, const char *name)
     return !def || !def->on_server || sessions->contact_servers;
 }
 
-struct weir_plan *plan_copy_variables(const struct weir_plan *plan, struct weir_arena *arena)
-{
-    struct weir_run_facts facts = plan->facts;
-    struct weir_plan *copy = WEIR_ARENA_NEW(arena, struct weir_plan, 1);
-    struct weir_parameter *parameters = WEIR_ARENA_NEW(arena, struct weir_parameter, plan->parameter_count);
-    for (size_t i = 0; parameters && i < plan->parameter_count; i++) {
-        const struct weir_parameter *parameter = &plan->parameters[i];
-        parameters[i] = *parameter;
-        parameters[i].name = weir_arena_text(arena, parameter->name);
-        parameters[i].pattern = parameter->pattern ? weir_arena_text(arena, parameter->pattern) : NULL;
-        parameters[i].value = parameter->value ? weir_arena_text(arena, parameter->value) : NULL;
-    }
-    if (copy)
-        *copy = (struct weir_plan){.now = plan->now,
-                                   .path = weir_arena_text(arena, plan->path),
-                                   .parameters = parameters,
-                                   .parameter_count = plan->parameter_count};
-    const char **texts[] = {&facts.job, &facts.task, &facts.failed_task, &facts.failure};
-    for (size_t i = 0; i < WEIR_COUNT(texts); i++)
-        *texts[i] = *texts[i] ? weir_arena_text(arena, *texts[i]) : NULL;
-    if (copy)
-        copy->facts = facts;
-    return arena->exhausted ? NULL : copy;
-}
-
 static struct session *session_create(const struct sessions *sessions, const struct connection_def *def,
                                       const char *name)
 {

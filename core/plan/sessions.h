@@ -22,6 +22,3 @@ bool sessions_end_task(struct sessions *sessions, unsigned depth);
 bool sessions_savepoint(struct sessions *sessions, enum savepoint_action action, unsigned depth,
                         struct weir_error *error);
 bool sessions_prepare(struct sessions *sessions, struct weir_error *error);
-
-/* A plan with only this one's path and variables, in the arena. NULL when out of memory. */
-struct weir_plan *plan_copy_variables(const struct weir_plan *plan, struct weir_arena *arena);

@@ -56,6 +56,9 @@ int text_as_choice(const char *text, const char *const *choices);
 
 /* A parameter, or System::Name. NULL if there is none of that name. */
 const struct weir_parameter *plan_parameter(const struct weir_plan *plan, const char *name);
+/* A plan with only this one's path and variables. It lives in the arena, which must not move, and is not to be freed.
+ * NULL when out of memory. */
+struct weir_plan *plan_copy_variables(const struct weir_plan *plan, struct weir_arena *arena);
 
 enum expanding {
     EXPAND_TEXT,    /* a NULL is an error */

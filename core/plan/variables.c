@@ -54,11 +54,12 @@ bool plan_evaluate(const struct weir_plan *plan, const char *expression, struct 
 /* A System variable is worked out when it is first asked for, which is in a check. */
 static const struct weir_parameter *system_parameter(struct checker *checker, const char *name)
 {
+    struct weir_arena *arena = checker->system_variables.arena;
     struct weir_parameter *parameter = name_table_get(&checker->system_variables, name);
-    if (parameter || strchr(name, ']') || !(parameter = WEIR_ARENA_NEW(&checker->arena, struct weir_parameter, 1)))
+    if (parameter || strchr(name, ']') || !(parameter = WEIR_ARENA_NEW(arena, struct weir_parameter, 1)))
         return parameter;
-    *parameter = (struct weir_parameter){.name = weir_format(&checker->arena, "%s", name), .is_typed = true};
-    return plan_evaluate(&checker->plan, weir_format(&checker->arena, "@[%s]", name), &checker->arena, parameter,
+    *parameter = (struct weir_parameter){.name = weir_format(arena, "%s", name), .is_typed = true};
+    return plan_evaluate(&checker->plan, weir_format(arena, "@[%s]", name), arena, parameter,
                          &(struct weir_error){0}) &&
                    name_table_put(&checker->system_variables, parameter->name, parameter)
                ? parameter
@@ -72,6 +73,42 @@ const struct weir_parameter *plan_parameter(const struct weir_plan *plan, const 
     if (variable)
         return &plan->parameters[variable->index];
     return weir_starts_with(name, "System::") ? system_parameter(checker, name) : NULL;
+}
+
+void facts_copy_texts(struct weir_run_facts *facts, struct weir_arena *arena)
+{
+    const char **texts[] = {&facts->job, &facts->task, &facts->failed_task, &facts->failure};
+    for (size_t i = 0; i < WEIR_COUNT(texts); i++)
+        *texts[i] = *texts[i] ? weir_arena_text(arena, *texts[i]) : NULL;
+}
+
+/* Like every plan, it is the first member of a checker. */
+struct weir_plan *plan_copy_variables(const struct weir_plan *plan, struct weir_arena *arena)
+{
+    struct checker *copy = WEIR_ARENA_NEW(arena, struct checker, 1);
+    struct weir_parameter *parameters = WEIR_ARENA_NEW(arena, struct weir_parameter, plan->parameter_count);
+    struct variable_facts *variables = WEIR_ARENA_NEW(arena, struct variable_facts, plan->parameter_count);
+    if (arena->exhausted)
+        return NULL;
+    *copy = (struct checker){.plan = {.now = plan->now,
+                                      .facts = plan->facts,
+                                      .path = weir_arena_text(arena, plan->path),
+                                      .parameters = parameters,
+                                      .parameter_count = plan->parameter_count},
+                             .variables = variables,
+                             .variables_by_name.arena = arena,
+                             .system_variables.arena = arena};
+    facts_copy_texts(&copy->plan.facts, arena);
+    for (size_t i = 0; i < plan->parameter_count && !arena->exhausted; i++) {
+        struct weir_parameter *parameter = &parameters[i];
+        *parameter = plan->parameters[i];
+        const char **texts[] = {&parameter->name, &parameter->value, &parameter->pattern, &parameter->failure};
+        for (size_t text = 0; text < WEIR_COUNT(texts); text++)
+            *texts[text] = *texts[text] ? weir_format(arena, "%s", *texts[text]) : NULL;
+        variables[i].index = i;
+        name_table_put(&copy->variables_by_name, parameter->name, &variables[i]);
+    }
+    return arena->exhausted ? NULL : &copy->plan;
 }
 
 bool variable_take(struct weir_parameter *variable, const char *text, struct weir_arena *arena,

@@ -1,6 +1,7 @@
 /* What data cases cannot show of jobs: resuming, steering, the live state, the report and faults. */
 #include "support/folder.h"
 
+#include "plan/settings.h"
 #include "weir/files.h"
 #include "weir/job.h"
 
@@ -102,6 +103,23 @@ static void a_preview_takes_the_first_item_of_the_loop(void **state)
     assert_contains(output, "10");
     assert_int_equal(run_shell(*state, &output, "weir run flow.yaml rows"), 2);
     assert_contains(output, "--set file=VALUE");
+}
+
+/* A session keeps such a copy once its task has ended. */
+static void a_copy_of_the_variables_outlives_its_plan(void **state)
+{
+    struct fixture *fixture = *state;
+    struct weir_error error = {0};
+    struct weir_project *project =
+        weir_project_from_text(fixture->host, "night.yaml", "weir: 1\nparameters: {a: x, b: '${a}y'}\n", &error);
+    struct weir_plan *plan = weir_plan_check(project, NULL);
+    const struct weir_plan *copy = plan_copy_variables(plan, &fixture->arena);
+    weir_plan_free(plan);
+    weir_project_free(project);
+    assert_string_equal(plan_expand(copy, "${b} ${System::PackageName}", EXPAND_TEXT, &fixture->arena, &error),
+                        "xy night");
+    assert_false(plan_inheritance(copy, WEIR_PLAIN_TEXT, "${a}${none}").is_secret);
+    assert_null(plan_parameter(copy, "none"));
 }
 
 static struct weir_run *start(struct fixture *fixture, const char *yaml, struct weir_run_options options)
@@ -243,6 +261,7 @@ int main(void)
         FIXTURE_TEST(a_job_that_was_killed_is_not_resumed),
         FIXTURE_TEST(the_report_has_tasks_files_and_the_error),
         FIXTURE_TEST(a_preview_takes_the_first_item_of_the_loop),
+        FIXTURE_TEST(a_copy_of_the_variables_outlives_its_plan),
         FIXTURE_TEST(a_breakpoint_pauses_each_turn),
         FIXTURE_TEST(a_run_takes_one_task_or_starts_from_one),
         FIXTURE_TEST(flows_run_at_once_and_a_second_run_is_refused),

@@ -44,9 +44,7 @@ static bool find_sources(struct attempt *attempt, const char *from, const char *
     const char *pattern = setting_pattern(&attempt->settings, "from", &attempt->arena, error);
     if (!pattern)
         return false;
-    for (const char *at = pattern; *at && !*is_pattern; at += 1 + (at[0] == '\\' && at[1]))
-        *is_pattern = strchr("*?[", *at);
-    *is_pattern = *is_pattern && !weir_file_exists(from);
+    *is_pattern = pattern_has_wildcard(pattern) && !weir_file_exists(from);
     if (*is_pattern)
         return path_glob(pattern, &attempt->arena, paths, count, error);
     *count = 1;

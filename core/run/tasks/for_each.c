@@ -1,4 +1,5 @@
 /* An item of the list is its key, and then a value for each entry of `set`. Each is a mark, its text and a NUL. */
+#include "base/file.h"
 #include "data/values/format.h"
 #include "exec/runtime.h"
 #include "io/db/database.h"
@@ -33,6 +34,22 @@ static bool list_paths(const struct settings *settings, enum source source, stru
     const char *pattern = path ? setting_pattern(settings, key, arena, error) : NULL;
     *files = (struct source_files){.folder_length = pattern ? strlen(path) - strlen(written) : 0};
     return pattern && source_files_match(files, pattern, source == FOLDERS, arena, error);
+}
+
+/* The folder in which the pattern starts to look, if there is no such folder; otherwise NULL. */
+static const char *missing_folder(const struct settings *settings, enum source source, struct weir_arena *arena)
+{
+    char *folder = (char *)setting_pattern(settings, source_keys[source], arena, &(struct weir_error){0});
+    size_t length = 0, whole = 0;
+    for (const char *at = folder; at && *at && !strchr("*?[", *at); at++) {
+        at += at[0] == '\\' && at[1];
+        whole = *at == '/' ? length : whole;
+        folder[length++] = *at;
+    }
+    if (!whole)
+        return NULL;
+    folder[whole] = '\0';
+    return path_is_missing(folder) ? folder : NULL;
 }
 
 /* The path is as the project would write it, so that it can be pasted into another. */
@@ -115,6 +132,11 @@ static bool check_for_each(struct check *check)
                                : source == QUERY ? connection
                                                  : setting_text(settings, source_keys[source]);
     const struct weir_node *entries = setting_items(settings, "set", &count);
+    if (source <= FOLDERS && !plan_inheritance(check->plan, WEIR_PLAIN_TEXT, check->component->detail).is_pending) {
+        const char *folder = missing_folder(settings, source, check->arena);
+        if (folder)
+            check->component->caution = weir_format(check->arena, "there is no folder %s yet", folder);
+    }
     if (source == FLOW)
         return check_flow_rows(check, entries, count);
     struct weir_error error = {0};
@@ -183,11 +205,24 @@ static bool end_item(struct loop *loop, struct weir_error *error)
     return added;
 }
 
+/* It may be a slip, or a share that is not mounted. */
+static void tell_of_no_paths(struct attempt *attempt, enum source source)
+{
+    const char *folder = missing_folder(&attempt->settings, source, &attempt->arena);
+    const char *path = setting_path(&attempt->settings, source_keys[source], &attempt->arena, &(struct weir_error){0});
+    if (folder)
+        attempt_note(attempt, WEIR_NOTE_REMARK, "there is no folder %s, so the loop makes no turn", folder);
+    else if (path)
+        attempt_note(attempt, WEIR_NOTE_REMARK, "no %s match %s", source_keys[source], path);
+}
+
 static bool add_paths(struct attempt *attempt, void *context, struct weir_error *error)
 {
     struct loop *loop = context;
     struct source_files files;
     bool fine = list_paths(&attempt->settings, loop->source, &files, &attempt->arena, error);
+    if (fine && !files.count)
+        tell_of_no_paths(attempt, loop->source);
     for (size_t i = 0; fine && i < files.count; i++) {
         for (size_t entry = 0; entry <= loop->count; entry++) {
             struct span part = path_part(&files, i, entry ? loop->entries[entry - 1].text : NULL);

@@ -1,5 +1,18 @@
 #include "cli/command.h"
 
+/* Gives how many components or tasks there are. */
+static size_t report_cautions(const struct weir_plan *plan, const struct weir_flow *flows, size_t count)
+{
+    size_t components = 0;
+    WEIR_EACH (flow, flows, count) {
+        components += flow->component_count;
+        WEIR_EACH (component, flow->components, flow->component_count)
+            if (component->caution)
+                complain("%s:%u: %s: note: %s", plan->path, component->node->line, component->name, component->caution);
+    }
+    return components;
+}
+
 static enum exit_status check_project(struct invocation *call)
 {
     enum exit_status status = invocation_check(call, option_value(call, "connect") != NULL);
@@ -11,18 +24,10 @@ static enum exit_status check_project(struct invocation *call)
         complain("%s: note: %s", plan->path, unfinished);
     if (!report_problems(call->host, plan))
         return EXIT_WRONG_CALL;
-    size_t components = 0;
-    WEIR_EACH (flow, plan->flows, plan->flow_count) {
-        components += flow->component_count;
-        WEIR_EACH (component, flow->components, flow->component_count)
-            if (component->caution)
-                complain("%s:%u: %s: note: %s", plan->path, component->node->line, component->name, component->caution);
-    }
-    size_t tasks = 0;
-    WEIR_EACH (job, plan->jobs, plan->job_count)
-        tasks += job->name[0] ? job->component_count : 0;
+    size_t tasks = report_cautions(plan, plan->jobs, plan->job_count);
+    size_t components = report_cautions(plan, plan->flows, plan->flow_count);
     weir_text_add(&call->output, "No problems in ");
-    if (tasks)
+    if (plan->job_count && plan->jobs[0].name[0])
         weir_text_format(&call->output, "%s of %s, and ", weir_counted_label(plan->job_count, "job").text,
                          weir_counted_label(tasks, "task").text);
     weir_text_format(&call->output, "%s of %s.\n", weir_counted_label(plan->flow_count, "flow").text,
