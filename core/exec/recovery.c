@@ -120,7 +120,7 @@ const char *weir_unfinished_commit(struct weir_host *host, const char *project_p
 {
     bool found = false;
     journals_visit_abandoned(weir_host_memory(host), project_path, false, note_intent, &found, &(struct weir_error){0});
-    return found ? "a commit was cut short, so files and tables may disagree until the next run recovers it" : NULL;
+    return found ? "a commit was cut short; the next run will finish or undo it" : NULL;
 }
 
 enum weir_outcome units_recover(struct units *units, enum weir_recovery decision, struct weir_error *error)

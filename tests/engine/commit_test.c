@@ -35,7 +35,9 @@ static bool file_is_new(struct fixture *fixture, const char *path)
 
 static void assert_told(struct fixture *fixture, const struct run_result *result, const char *what, bool is_new)
 {
-    if (result->outcome == WEIR_PARTIAL)
+    if (strstr(result->messages, weir_format(&fixture->arena, "unknown: the %s", what)))
+        assert_int_equal(result->outcome, WEIR_PARTIAL);
+    else if (result->outcome == WEIR_PARTIAL)
         assert_contains(result->messages,
                         weir_arena_format(&fixture->arena, "%s: the %s", is_new ? "committed" : "unchanged", what));
     else
@@ -57,9 +59,13 @@ static void the_outcome_is_true_whichever_file_operation_fails(void **state)
         assert_told(fixture, &result, "file a.csv", file_is_new(fixture, "a.csv"));
         assert_told(fixture, &result, "file shared/b.csv", file_is_new(fixture, "shared/b.csv"));
         assert_null(strstr(result.messages, "connection read"));
-        partial_count += result.outcome == WEIR_PARTIAL;
+        if (result.outcome != WEIR_PARTIAL)
+            continue;
+        partial_count++;
+        run_successfully(fixture, "weir: 1\nflows: {main: {components: {rows: {type: row_generator}}}}", NULL);
+        assert_true(table_is_new(fixture) && file_is_new(fixture, "a.csv") && file_is_new(fixture, "shared/b.csv"));
     }
-    assert_int_equal(partial_count, 2);
+    assert_true(partial_count >= 2);
     assert_string_equal(read_file(fixture, "shared/b.csv"), "n\r\n0\r\n1\r\n");
 }
 

@@ -37,6 +37,9 @@ static bool answer_offer(struct designer *designer, const struct subject *subjec
 
 void offer_recovery(struct designer *designer)
 {
+    const char *unfinished = weir_unfinished_commit(designer->host, workspace_path(designer->workspace));
+    if (unfinished)
+        show_message(designer, STYLE_WARNING, "Note: %s", unfinished);
     struct recovered_edits edits = recovery_find(designer->workspace, &designer->scratch);
     if (!edits.text)
         return;
