@@ -246,18 +246,17 @@ bool file_sync(struct file *file, struct weir_error *error)
 }
 
 /* A folder that may be written but not read cannot be synced, nor can one on some file systems. */
-bool folder_sync(struct weir_host *host, const char *folder, struct weir_error *error)
+bool folder_sync(const char *folder, struct weir_error *error)
 {
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
         return errno == EACCES || errno == ENOENT || file_fail(error, "sync the folder", folder);
-    bool synced =
-        SYSTEM_CALL(host, fsync(descriptor)) == 0 || errno == EINVAL || file_fail(error, "sync the folder", folder);
+    bool synced = fsync(descriptor) == 0 || errno == EINVAL || file_fail(error, "sync the folder", folder);
     close(descriptor);
     return synced;
 }
 
-bool folder_sync_once(struct weir_host *host, const char *path, struct name_table *synced, struct weir_error *error)
+bool folder_sync_once(const char *path, struct name_table *synced, struct weir_error *error)
 {
     char folder[PATH_MAX];
     path_folder(path, folder);
@@ -267,7 +266,7 @@ bool folder_sync_once(struct weir_host *host, const char *path, struct name_tabl
     const char *name = weir_arena_text(synced->arena, folder);
     if (name)
         name_table_put(synced, name, name);
-    return folder_sync(host, folder, error);
+    return folder_sync(folder, error);
 }
 
 void file_discard(struct file *file, uint64_t offset, uint64_t size)

@@ -56,7 +56,7 @@ void file_guard_target(struct file *file);
  * the file is closed. The commit fails if something that took no lock has taken the path meanwhile. */
 bool file_lock_path(struct file *file);
 /* Makes the names in a folder last through a power cut. */
-bool folder_sync(struct weir_host *host, const char *folder, struct weir_error *error);
+bool folder_sync(const char *folder, struct weir_error *error);
 
 /* Takes a lock on a name in a folder, which need not be a file's, and leaves no trace. It lasts until path_unlock or
  * the end of the process. False if anyone has it, in this process or another. */

@@ -280,7 +280,7 @@ bool file_commit(struct file *file, struct weir_error *error)
     if (SYSTEM_CALL(file->host, (aside->is_new ? rename_unless_taken : rename)(aside->staged, aside->target)) != 0)
         return errno == EEXIST ? fail_overtaken(file->name, true, error) : file_fail(error, "replace", file->name);
     aside->staged[0] = '\0';
-    error->is_in_doubt = !folder_sync(file->host, aside->folder, error);
+    error->is_in_doubt = !folder_sync(aside->folder, error);
     return !error->is_in_doubt;
 }
 

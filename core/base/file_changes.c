@@ -495,7 +495,7 @@ bool changes_prepare(struct file_changes *changes, struct intent *intent, struct
         if (change->is_void)
             continue;
         if (!check_change(change, error) || !check_free(change, error) ||
-            (change->is_written && !folder_sync_once(changes->arena.memory->host, change->source, &synced, error)))
+            (change->is_written && !folder_sync_once(change->source, &synced, error)))
             return false;
         bool starts_stage = is_touched(change->from, stage) || is_touched(change->to, stage);
         stage += starts_stage;

@@ -43,7 +43,7 @@ bool state_path(const char *name, char path[PATH_MAX], struct weir_error *error)
 /* With those above it. False with errno set. */
 bool make_folders(const char *path, mode_t mode);
 /* Syncs the folder that the path is in, unless the table has it. */
-bool folder_sync_once(struct weir_host *host, const char *path, struct name_table *synced, struct weir_error *error);
+bool folder_sync_once(const char *path, struct name_table *synced, struct weir_error *error);
 
 enum { NO_FILE = 1, MAX_LINKS = 40 };
 

@@ -47,8 +47,8 @@ static bool sync_folders(struct weir_host *host, const struct file_step *steps, 
     struct name_table synced = {.arena = &arena};
     bool fine = true;
     WEIR_EACH (step, steps, fine ? count : 0)
-        fine = (!step->to || folder_sync_once(host, step->to, &synced, error)) &&
-               (!step->from || folder_sync_once(host, step->from, &synced, error));
+        fine = (!step->to || folder_sync_once(step->to, &synced, error)) &&
+               (!step->from || folder_sync_once(step->from, &synced, error));
     weir_arena_clear(&arena);
     return fine;
 }

@@ -145,7 +145,7 @@ static bool open_file(struct journal *journal, struct weir_error *error)
     path_folder(folder, above);
     journal->file =
         file_adopt(host, SYSTEM_CALL(host, make_locked(folder, journal->path)), "write", journal->path, error);
-    if (journal->file && folder_sync(host, folder, error) && folder_sync(host, above, error))
+    if (journal->file && folder_sync(folder, error) && folder_sync(above, error))
         return true;
     unlink(journal->path);
     file_close(journal->file);
@@ -388,7 +388,7 @@ static bool remove_leftovers(struct journal *journal, struct weir_error *error)
             if (weir_starts_with(entry->d_name, prefix.text))
                 unlinkat(dirfd(folder), entry->d_name, 0);
         closedir(folder);
-        removed = folder_sync(journal->file->host, *path, error);
+        removed = folder_sync(*path, error);
     }
     return removed;
 }

@@ -89,7 +89,6 @@ struct sessions;
 
 /* The connection's descriptor, without opening it; NULL if the project has no such connection. */
 const struct connection_def *sessions_def(const struct sessions *sessions, const char *name);
-struct weir_host *sessions_host(const struct sessions *sessions);
 /* False for a server during a check that may not contact one. */
 bool sessions_may_open(const struct sessions *sessions, const char *name);
 /* For check and open functions only, which all run on one thread. */

@@ -63,11 +63,6 @@ const struct connection_def *sessions_def(const struct sessions *sessions, const
     return plan_connection_def(sessions->model.settings.plan, name);
 }
 
-struct weir_host *sessions_host(const struct sessions *sessions)
-{
-    return sessions->model.host;
-}
-
 bool sessions_may_open(const struct sessions *sessions, const char *name)
 {
     const struct connection_def *def = sessions_def(sessions, name);

@@ -122,7 +122,7 @@ static void a_system_that_fails_is_named_and_nothing_is_lost(void **state)
     const char *before = folder_digest(fixture);
     expect(fixture, 1, "out: cannot write out.csv: File too large", "ulimit -f 1; weir run flow.yaml");
     expect(fixture, 1, "No space left on device", "weir run flow.yaml --set to=/dev/full");
-    expect(fixture, 1, "cannot write nowhere/out.csv: No such file", "weir run flow.yaml --set to=nowhere/out.csv");
+    expect(fixture, 1, "cannot write out.csv/x: Not a directory", "weir run flow.yaml --set to=out.csv/x");
     expect(fixture, 0, "Broken pipe\nstatus 1", "(weir run flow.yaml --set to=-; echo status $? >&2) | true");
     assert_string_equal(folder_digest(fixture), before);
 }

@@ -35,9 +35,7 @@ static bool file_is_new(struct fixture *fixture, const char *path)
 
 static void assert_told(struct fixture *fixture, const struct run_result *result, const char *what, bool is_new)
 {
-    if (strstr(result->messages, weir_format(&fixture->arena, "unknown: the %s", what)))
-        assert_int_equal(result->outcome, WEIR_PARTIAL);
-    else if (result->outcome == WEIR_PARTIAL)
+    if (result->outcome == WEIR_PARTIAL)
         assert_contains(result->messages,
                         weir_arena_format(&fixture->arena, "%s: the %s", is_new ? "committed" : "unchanged", what));
     else

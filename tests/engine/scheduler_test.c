@@ -171,9 +171,8 @@ static void a_later_flow_reads_what_an_earlier_one_wrote(void **state)
                        "a, path: mid.csv}}}\n"
                        "  second: {components: {a: {type: csv_source, path: mid.csv}, out: {type: csv_destination, "
                        "input: a, path: out.csv}}}\n";
-    struct run_result dry = run_project(*state, yaml, &(struct weir_run_options){.mode = WEIR_DRY_RUN});
-    assert_int_equal(dry.outcome, WEIR_REFUSED);
-    assert_contains(dry.messages, "a dry run commits nothing");
+    struct run_result dry = run_successfully(*state, yaml, &(struct weir_run_options){.mode = WEIR_DRY_RUN});
+    assert_int_equal(gauge_of(&dry, "out")->rows_in, 2);
     run_successfully(*state, yaml, NULL);
     assert_string_equal(read_file(*state, "out.csv"), "Id\n1\n2\n");
 }

@@ -84,6 +84,9 @@ static bool run_with_fault(const struct sweep *sweep, struct fault_plan *faults,
     faults->fail_at = 0;
     if (memory_used(fixture->memory) != used || fixture->host->open_files)
         fail_msg("a leak after a fault at operation %d", (int)operation);
+    /* Any run of the project recovers a commit that was cut short. */
+    if (access(".flow.yaml.weir", F_OK) == 0)
+        run_successfully(fixture, "weir: 1\nflows: {main: {components: {a: {type: row_generator, rows: 1}}}}", NULL);
     char *files = weir_arena_text(&fixture->arena, folder_digest(fixture));
     if (succeeded ? strcmp(files, sweep->complete) != 0 : !struck)
         fail_msg("a wrong result after a fault at operation %d", (int)operation);

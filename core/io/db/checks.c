@@ -207,7 +207,8 @@ static bool may_be_made_first(const struct check *check, const char *table)
     const struct weir_node *own = check->flow->node;
     bool may = strchr(setting_text(&check->settings, "table"), '$') || strchr(name, '[') ||
                node_may_name(weir_node_get(own, "sql_before"), name);
-    for (const struct weir_node *flow = weir_node_get(check->plan->root, "flows")->items; flow < own; flow++)
+    const struct weir_node *flows = weir_node_get(check->plan->root, "flows");
+    for (const struct weir_node *flow = flows->items; flow < flows->items + flows->count && flow != own; flow++)
         may = may || node_may_name(flow, name);
     return may && !is_as_flow_will_find_it(check);
 }

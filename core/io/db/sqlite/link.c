@@ -291,8 +291,7 @@ bool sqlite_commit(struct database *database, struct weir_error *error)
     if (!database_run(database, "COMMIT", error))
         return false;
     link->writing = false;
-    error->is_in_doubt = link->is_marked &&
-                         !sqlite_sync_folder(database->session->host, sqlite3_db_filename(link->handle, "main"), error);
+    error->is_in_doubt = link->is_marked && !sqlite_sync_folder(sqlite3_db_filename(link->handle, "main"), error);
     return !error->is_in_doubt;
 }
 

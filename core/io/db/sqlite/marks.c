@@ -63,7 +63,7 @@ static int run_on(sqlite3 *handle, bool *found, const char *format, const struct
 enum commit_state sqlite_find_commit(struct sessions *sessions, const char *name, const char *text,
                                      struct weir_error *error)
 {
-    (void)name;
+    (void)sessions, (void)name;
     struct read_mark mark;
     sqlite3 *handle;
     bool has_table = false, has_number = false;
@@ -75,7 +75,7 @@ enum commit_state sqlite_find_commit(struct sessions *sessions, const char *name
     sqlite3_close(handle);
     if (status != SQLITE_OK)
         weir_fail(error, "%s: %s", mark.path, sqlite3_errstr(status));
-    if (status != SQLITE_OK || !sqlite_sync_folder(sessions_host(sessions), mark.path, error))
+    if (status != SQLITE_OK || !sqlite_sync_folder(mark.path, error))
         return COMMIT_UNKNOWN;
     return has_number ? COMMIT_DONE : COMMIT_UNCHANGED;
 }
@@ -91,9 +91,9 @@ bool sqlite_erase_trace(const char *trace)
     return status == SQLITE_OK || path_is_missing(mark.path);
 }
 
-bool sqlite_sync_folder(struct weir_host *host, const char *path, struct weir_error *error)
+bool sqlite_sync_folder(const char *path, struct weir_error *error)
 {
     char folder[PATH_MAX];
     path_folder(path, folder);
-    return folder_sync(host, folder, error);
+    return folder_sync(folder, error);
 }

@@ -137,7 +137,7 @@ enum commit_state sqlite_find_commit(struct sessions *sessions, const char *name
                                      struct weir_error *error);
 bool sqlite_erase_trace(const char *trace);
 /* SQLite commits by deleting its journal, and does not wait for that to reach the disk. */
-bool sqlite_sync_folder(struct weir_host *host, const char *path, struct weir_error *error);
+bool sqlite_sync_folder(const char *path, struct weir_error *error);
 
 /* ---- sharing.c */
 
