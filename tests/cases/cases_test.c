@@ -21,6 +21,7 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "weir/files.h"
 
@@ -124,13 +125,20 @@ static void add_sections(struct weir_text *yaml, const struct flow_case *parsed,
             weir_text_format(yaml, "%*s%.*s\n", indent, "", (int)strcspn(line, "\n"), line);
 }
 
+static const char *make_folder_of(const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
+        mkdir(weir_label_format("%.*s", (int)(slash - path), path).text, 0777);
+    return path;
+}
+
 /* Makes the inputs, and gives the project's text. */
 static const char *lay_out(struct fixture *fixture, const struct flow_case *parsed, const struct way *way)
 {
     fixture_empty_folder(fixture);
     WEIR_EACH (section, parsed->sections, parsed->count) {
         if (is(section, "file"))
-            write_file(section->argument, section->body);
+            write_file(make_folder_of(section->argument), section->body);
         else if (is(section, "bytes"))
             write_escaped(fixture, section);
         else if (is(section, "sqlite"))
