@@ -69,6 +69,8 @@ const struct component_def aggregate_component = {
     .type = {.name = "aggregate",
              .title = "Aggregate",
              .summary = "Gives one row for each group, with counts, sums, averages and extremes",
+             .synonyms = "group, group by, groupby, agg, sum, count, average, total, summarize, subtotal, pivot table, "
+                         "value_counts, sumif, countif",
              .manual = "The output has the `group_by` columns and then `columns`. NULL keys form one group. Without "
                        "`group_by` there is always one row; without `columns`, the rows are the distinct keys.\n\n"
                        "| function | gives |\n"

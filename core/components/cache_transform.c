@@ -85,6 +85,7 @@ const struct component_def cache_transform_component = {
     .type = {.name = "cache_transform",
              .title = "Cache Transform",
              .summary = "Fills a cache that Lookups in this flow and later ones share",
+             .synonyms = "cache connection, preload",
              .manual = "The rows replace whatever the cache held, and also pass to the output, which need not be "
                        "wired. A Lookup on the cache pairs a column with each of `keys`, and takes on their `nocase` "
                        "and `nopad`. One in the same flow waits until the cache is full. Rows with equal keys are all "

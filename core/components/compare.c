@@ -112,6 +112,7 @@ const struct component_def compare_component = {
     .type = {.name = "compare",
              .title = "Compare",
              .summary = "Finds the rows that were added, changed or removed between two inputs",
+             .synonyms = "diff, except, minus, delta, changes, cdc, reconcile",
              .manual = "Rows are paired by `keys`, and columns by name. A pair is `changed` if any other column "
                        "differs. `removed` has the old "
                        "row, and the other outputs have the new one. The columns stand in the order of `old`.\n\n"

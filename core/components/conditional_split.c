@@ -127,6 +127,7 @@ const struct component_def conditional_split_component = {
             .name = "conditional_split",
             .title = "Conditional Split",
             .summary = "Sends each row to the first output whose condition is true",
+            .synonyms = "filter, where, having, if, case, switch, route, query, keep rows, remove rows, dropna",
             .manual =
                 "Each entry of `cases` names an output and gives its condition, an [expression](expressions.md). They "
                 "are tried in order. A row that meets none goes to `default`, and a condition that is NULL is not "

@@ -61,6 +61,7 @@ const struct component_def csv_destination_component = {
     .type = {.name = "csv_destination",
              .title = "CSV Destination",
              .summary = "Writes a delimited text file",
+             .synonyms = "flat file destination, to_csv, export, write, output, save as, tsv",
              .manual = "Values are quoted only where they need it. NULL is an empty field, and empty text is `\"\"`. "
                        "The file takes its place only once the whole flow has succeeded. [Files](files.md) has the "
                        "rules in full.\n\n"

@@ -12,6 +12,7 @@ const struct component_def csv_source_component = {
     .type = {.name = "csv_source",
              .title = "CSV Source",
              .summary = "Reads delimited text files",
+             .synonyms = "flat file source, read_csv, import, text file, tsv",
              .manual = "Columns are found by name in the header, which also gives the delimiter. Those that `columns` "
                        "does not list are text, so `007` stays `007`. An empty field is NULL. A row with too many or "
                        "too few fields, a bad quote, or a value that does not fit its type is a row error.\n\n"

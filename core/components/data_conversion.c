@@ -34,6 +34,7 @@ const struct component_def data_conversion_component = {
             .name = "data_conversion",
             .title = "Data Conversion",
             .summary = "Changes the types of columns",
+            .synonyms = "cast, convert, astype, change type, to_datetime, to_numeric",
             .manual =
                 "Converts each named column in place. Text is read as a source reads it: blank text is NULL, and "
                 "a value with more digits than its type holds is a row error. Where `decimal_mark` or `date_order` is "

@@ -74,6 +74,8 @@ const struct component_def db_destination_component = {
         {.name = "db_destination",
          .title = "Database Destination",
          .summary = "Loads rows into a table",
+         .synonyms = "ole db destination, ado net destination, odbc destination, sql server destination, insert, bulk "
+                     "insert, to_sql, write table",
          .manual = "Columns are bound by name, and the table's other columns keep their defaults. A missing "
                    "table is created. A table that has rows needs a `mode`:\n\n"
                    "| mode | does |\n"

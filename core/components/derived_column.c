@@ -17,6 +17,8 @@ const struct component_def derived_column_component = {
             .name = "derived_column",
             .title = "Derived Column",
             .summary = "Adds or replaces columns by expressions",
+            .synonyms = "formula, expression, calculate, computed column, add column, assign, case when, coalesce, "
+                        "fillna, replace, concatenate, text to columns, copy column, character map, audit",
             .manual =
                 "Each entry of `columns` is a name and an [expression](expressions.md). A new name adds a column at "
                 "the end. An existing name replaces that column in place, and it takes the expression's type. Every "

@@ -129,6 +129,7 @@ const struct component_def fixed_width_destination_component = {
     .type = {.name = "fixed_width_destination",
              .title = "Fixed Width Destination",
              .summary = "Writes a text file whose columns have fixed widths",
+             .synonyms = "flat file destination, ragged right",
              .manual = "Writes the columns of `widths`, in that order, padded with spaces: numbers on the left and "
                        "the rest on the right. NULL is all spaces. A value that is too long is an error, and is "
                        "never cut.\n\n"

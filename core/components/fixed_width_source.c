@@ -29,6 +29,7 @@ const struct component_def fixed_width_source_component = {
     .type = {.name = "fixed_width_source",
              .title = "Fixed Width Source",
              .summary = "Reads text files whose columns have fixed widths",
+             .synonyms = "flat file source, ragged right, read_fwf",
              .manual = "`widths` lists every column in the order of the line, and `columns` gives types to some. A "
                        "blank field is NULL. A line of the wrong length is a row error. [Files](files.md) has the "
                        "rules in full.\n\n"

@@ -237,6 +237,7 @@ const struct component_def fuzzy_grouping_component = {
     .type = {.name = "fuzzy_grouping",
              .title = "Fuzzy Grouping",
              .summary = "Marks the rows whose texts are near duplicates of each other",
+             .synonyms = "near duplicates, cluster, similar",
              .manual = "Each row joins the earlier group whose first row is most similar to it, or else starts a "
                        "group. Every row comes out, with its group, its similarity to that first row, and that row's "
                        "keys. [Fuzzy matching](lookups.md#fuzzy-matching) defines the similarity.\n\n"

@@ -204,6 +204,7 @@ const struct component_def fuzzy_lookup_component = {
     .type = {.name = "fuzzy_lookup",
              .title = "Fuzzy Lookup",
              .summary = "Adds columns from the reference row whose text is most similar",
+             .synonyms = "fuzzy match, fuzzy merge, similar, levenshtein",
              .manual = "It finds what comparing every pair would, through an index. Of equally similar rows it takes "
                        "the first. [Fuzzy matching](lookups.md#fuzzy-matching) defines the similarity.\n\n"
                        "```yaml\n"

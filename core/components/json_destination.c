@@ -191,6 +191,7 @@ const struct component_def json_destination_component = {
     .type = {.name = "json_destination",
              .title = "JSON Destination",
              .summary = "Writes a JSON or JSON Lines file",
+             .synonyms = "to_json, jsonl, ndjson",
              .manual = "Each row is an object, with a key for each column; `paths` nests some. Numbers keep their "
                        "digits, NULL is null, and dates and times are ISO 8601 strings. "
                        "[JSON and XML](json-and-xml.md#writing-json) has the rules in full.\n\n"

@@ -87,6 +87,7 @@ const struct component_def json_source_component = {
     .type = {.name = "json_source",
              .title = "JSON Source",
              .summary = "Reads JSON and JSON Lines files",
+             .synonyms = "read_json, json_normalize, openjson, jsonl, ndjson",
              .manual = "Each line, or each element of the array at `rows`, is a row. A column reads the key of its own "
                        "name, or the path that `paths` gives it. Numbers keep their digits, and an object or array "
                        "is read as its JSON text. [JSON and XML](json-and-xml.md) has the rules in full.\n\n"

@@ -197,6 +197,7 @@ const struct component_def merge_component = {
     .type = {.name = "merge",
              .title = "Merge",
              .summary = "Puts the rows of ordered inputs on one path, and keeps their order",
+             .synonyms = "interleave, sorted union",
              .manual = "The inputs must be ordered alike, by a Sort or by a source's `is_sorted`. Rows are merged on "
                        "the keys that all of them begin with, and ties go to the earlier input. Columns are paired "
                        "as in a Union All.\n\n"

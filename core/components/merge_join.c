@@ -130,6 +130,9 @@ const struct component_def merge_join_component = {
     .type = {.name = "merge_join",
              .title = "Merge Join",
              .summary = "Joins two ordered inputs on equal keys",
+             .synonyms = "join, left join (join: left), inner join, right join (join: right), full outer join (join: "
+                         "full), left outer join (join: left), semi join (join: semi), anti join (join: anti), exists "
+                         "(join: semi), not exists (join: anti), merge queries",
              .manual = "Both inputs must be ordered by the keys before anything else, in the same sequence and "
                        "direction, and with the same `nocase` and `nopad`. It writes the left columns and then "
                        "`right_columns`, each left row followed through its matches. A key column holds the value of "

@@ -35,6 +35,7 @@ const struct component_def percentage_sampling_component = {
     .type = {.name = "percentage_sampling",
              .title = "Percentage Sampling",
              .summary = "Picks about a given share of the rows at random",
+             .synonyms = "sample, tablesample, random",
              .manual = "Each row goes to `selected` with the given chance, and otherwise to `unselected`. So the "
                        "sample's size is only near that share; a Row Sampling gives an exact number.\n\n"
                        "```yaml\n"

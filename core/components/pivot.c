@@ -172,6 +172,7 @@ const struct component_def pivot_component = {
     .type = {.name = "pivot",
              .title = "Pivot",
              .summary = "Turns rows into columns",
+             .synonyms = "crosstab, pivot table, pivot_table, unstack, spread, wide",
              .manual = "The rows with the same `set_keys` become one: those keys, then `carry`, then `columns`. A "
                        "column that no row fills is NULL. With no `set_keys`, all rows are one set.\n\n"
                        "The input must be ordered by the set keys, so a set is never split into several rows. A second "

@@ -45,6 +45,7 @@ const struct component_def record_source_component = {
     .type = {.name = "record_source",
              .title = "Record Source",
              .summary = "Reads text files that mix several types of record",
+             .synonyms = "multi record, header and trailer",
              .manual =
                  "A code on each line gives its type, and each type has an output. A line of an unknown type is a "
                  "row error. A missing trailer or a wrong count fails the run. "

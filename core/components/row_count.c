@@ -50,6 +50,7 @@ const struct component_def row_count_component = {
     .type = {.name = "row_count",
              .title = "Row Count",
              .summary = "Counts the rows that pass, and fails on too few or too many",
+             .synonyms = "rowcount, assert, audit",
              .manual =
                  "The total is told when the flow ends, unless it goes to a variable, and is `rows_out` in the report. "
                  "Its output need not be "

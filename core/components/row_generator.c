@@ -77,6 +77,7 @@ const struct component_def row_generator_component = {
     .type = {.name = "row_generator",
              .title = "Row Generator",
              .summary = "Makes up rows, to try a flow at any size without a file",
+             .synonyms = "generate_series, sequence, range, test data",
              .manual = "The first column counts from 1. Each of `columns` follows a recipe, and the same `seed` "
                        "always gives the same rows.\n\n"
                        "| recipe | gives |\n"

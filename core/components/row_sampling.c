@@ -222,6 +222,7 @@ const struct component_def row_sampling_component = {
     .type = {.name = "row_sampling",
              .title = "Row Sampling",
              .summary = "Picks an exact number of rows at random",
+             .synonyms = "sample, random",
              .manual = "That many rows go to `selected`, or all of a shorter input, and the others to `unselected`. "
                        "Every row has the same chance.\n\n"
                        "No row leaves until the last has come. If nothing reads `unselected`, only a small multiple "

@@ -356,6 +356,7 @@ const struct component_def script_component = {
     .type = {.name = "script",
              .title = "Script",
              .summary = "Runs Lua on each row, to give any number of rows",
+             .synonyms = "script component, lua, code, apply, udf, macro",
              .manual =
                  "`on_row(row)` is called for each row, and `on_end()` after the last. Each call of `emit` gives a "
                  "row. [Scripts](scripts.md) describes the values and functions.\n\n"

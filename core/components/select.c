@@ -130,6 +130,7 @@ const struct component_def select_component = {
     .type = {.name = "select",
              .title = "Select",
              .summary = "Keeps, drops, renames and reorders columns",
+             .synonyms = "drop columns, remove columns, rename, reorder, choose columns, project, alias",
              .manual =
                  "`columns` applies first, then `drop`, and then `rename`. A column may be picked twice under two "
                  "names. No data is copied.\n\n"

@@ -34,6 +34,7 @@ const struct component_def slowly_changing_dimension_component = {
     .type = {.name = "slowly_changing_dimension",
              .title = "Slowly Changing Dimension",
              .summary = "Compares rows with a dimension table, and routes them by what changed",
+             .synonyms = "scd, type 2, history",
              .manual = "It writes nothing itself. Each row goes to the first of these outputs that applies:\n\n"
                        "| output | when | usual next step |\n"
                        "| --- | --- | --- |\n"

@@ -21,6 +21,9 @@ const struct component_def sort_component = {
     .type = {.name = "sort",
              .title = "Sort",
              .summary = "Orders the rows by one or more keys",
+             .synonyms =
+                 "order by, sort_values, dedup (unique: true), deduplicate (unique: true), distinct (unique: true), "
+                 "unique (unique: true), remove duplicates (unique: true), drop_duplicates (unique: true)",
              .manual = "NULL is lowest, numbers compare by value and text by code point. Rows with equal keys stay in "
                        "the order they came in. After a key, `desc` reverses it, `nocase` ignores case and `nopad` "
                        "ignores trailing spaces.\n\n"

@@ -104,6 +104,7 @@ const struct component_def split_rows_component = {
     .type = {.name = "split_rows",
              .title = "Split Rows",
              .summary = "Gives a row for each part of a delimited text",
+             .synonyms = "explode, unnest, string_split",
              .manual = "The part takes the text's place, and the other columns are repeated. Nothing between two "
                        "delimiters is an empty text. NULL gives one row.\n\n"
                        "```yaml\n"

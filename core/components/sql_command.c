@@ -29,6 +29,7 @@ const struct component_def sql_command_component = {
     .type = {.name = "sql_command",
              .title = "SQL Command",
              .summary = "Runs a statement for each row, with the row's values bound",
+             .synonyms = "ole db command, execute sql for each row, update, delete, stored procedure",
              .manual = "`:Name` stands for the row's value in that column, or else for a parameter; write "
                        "`:\"Order Id\"` for a name with spaces. Values are bound, never pasted into the SQL.\n\n"
                        "The statement runs inside the flow's transaction, and a row is passed on after its statement "

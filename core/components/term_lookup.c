@@ -251,6 +251,7 @@ const struct component_def term_lookup_component = {
     .type = {.name = "term_lookup",
              .title = "Term Lookup",
              .summary = "Counts the words and phrases of a list in a text column",
+             .synonyms = "word count, keywords",
              .manual = "Each row gives one row for each term found in its text, in the reference's order, with `Term` "
                        "and `Frequency`. A row with none gives no row.\n\n"
                        "Terms match whole words, and a hyphen or underscore inside a word belongs to it. A singular "

@@ -124,6 +124,8 @@ const struct component_def top_component = {
         {.name = "top",
          .title = "Top",
          .summary = "Keeps the first rows of each partition, such as the latest or the three highest",
+         .synonyms =
+             "limit, head, nlargest, nsmallest, first, latest, largest, longest, highest, top n, qualify, dedup",
          .manual =
              "The other rows go to `rest`. Of rows that tie, the one that came earlier is first. NULL is lowest, so it "
              "is first "

@@ -53,6 +53,7 @@ const struct component_def union_all_component = {
     .type = {.name = "union_all",
              .title = "Union All",
              .summary = "Puts the rows of several inputs on one path, as they arrive",
+             .synonyms = "append, concat, stack, vstack, combine",
              .manual = "Columns are paired by name, and come in the first input's order. Where their types differ, "
                        "the output has the narrowest type that holds both exactly, such as a decimal for an int and "
                        "a decimal. Use a Merge to keep an order.\n\n"

@@ -142,6 +142,7 @@ const struct component_def unpivot_component = {
     .type = {.name = "unpivot",
              .title = "Unpivot",
              .summary = "Turns columns into rows",
+             .synonyms = "melt, stack, gather, long",
              .manual = "Each row gives one row for each of `columns` that is not NULL. The other columns are repeated, "
                        "and followed by the key and the value. The value has the narrowest type that holds all of "
                        "the columns exactly.\n\n"

@@ -65,6 +65,7 @@ const struct component_def variable_destination_component = {
     .type = {.name = "variable_destination",
              .title = "Variable Destination",
              .summary = "Sets variables from the columns of one row",
+             .synonyms = "recordset destination, select into",
              .manual =
                  "Exactly one row must come, as from an Aggregate with no `group_by`. The variables change when the "
                  "flow succeeds, for the [tasks](jobs.md#variables) and flows that follow.\n\n"

@@ -20,6 +20,8 @@ const struct component_def window_component = {
         {.name = "window",
          .title = "Window",
          .summary = "Adds ranks, running totals and values from neighbouring rows",
+         .synonyms = "rank, row_number, running total, over, partition by, lag, lead, shift, cumsum, rolling, moving "
+                     "average, fill down, ffill",
          .manual =
              "Every row goes on, with `columns` added; one that has an input column's name replaces it. Each is worked "
              "out from the rows of its partition, in the order "

@@ -172,6 +172,7 @@ const struct component_def xlsx_destination_component = {
     .type = {.name = "xlsx_destination",
              .title = "Excel Destination",
              .summary = "Writes a sheet of an Excel workbook",
+             .synonyms = "xlsx, to_excel, workbook, spreadsheet",
              .manual = "Numbers, dates and times become real ones, and text stays text even when it starts with `=`. "
                        "A value that Excel cannot hold exactly, such as a number of more than 15 digits, is written as "
                        "text. Text that is too long for a cell is a row error. "

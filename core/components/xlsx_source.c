@@ -69,6 +69,7 @@ const struct component_def xlsx_source_component = {
     .type = {.name = "xlsx_source",
              .title = "Excel Source",
              .summary = "Reads a sheet of an Excel workbook",
+             .synonyms = "xlsx, read_excel, workbook, spreadsheet",
              .manual = "Columns are found by name in the header, as in a CSV file, and those that `columns` does not "
                        "list are text. A cell with a date format is a date, a formula gives its saved result, and an "
                        "empty cell is NULL.\n\n"

@@ -100,6 +100,7 @@ const struct component_def xml_source_component = {
         {.name = "xml_source",
          .title = "XML Source",
          .summary = "Reads XML files",
+         .synonyms = "read_xml, xpath, openxml",
          .manual = "Each element at `rows` is a row. A column reads the element or attribute of its own name, or "
                    "the path that `paths` gives it. Names match without their prefix. Nothing outside the file is "
                    "fetched. [JSON and XML](json-and-xml.md) has the rules in full.\n\n"

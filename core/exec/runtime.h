@@ -137,6 +137,7 @@ struct tap {
     char *name; /* as it was asked for, or NULL */
     const struct running_operator *op;
     size_t output, wanted_rows;
+    uint64_t skipped;
     struct pieces kept;
     bool from_start, whole;
 };

@@ -49,10 +49,12 @@ static bool keep(struct attempt *attempt, const struct batch *batch)
 {
     struct weir_run *run = attempt->run;
     struct tap *tap = &run->tap;
-    uint32_t rows = is_full(tap) ? 0 : (uint32_t)MIN(batch->rows, tap->wanted_rows - tap->kept.rows);
-    if (rows && !pieces_add(&tap->kept, batch_slice(tap->kept.memory, batch, 0, rows)))
+    uint32_t first = (uint32_t)MIN(batch->rows, run->options.preview_skip - tap->skipped);
+    tap->skipped += first;
+    uint32_t rows = is_full(tap) ? 0 : (uint32_t)MIN(batch->rows - first, tap->wanted_rows - tap->kept.rows);
+    if (rows && !pieces_add(&tap->kept, batch_slice(tap->kept.memory, batch, first, rows)))
         return false;
-    if (rows < batch->rows) {
+    if (first + rows < batch->rows) {
         tap->from_start = false;
         if (run->options.preview)
             attempt_stop_locked(attempt, WEIR_SUCCEEDED, NULL, NULL);
@@ -86,6 +88,7 @@ static bool copy_tap(const struct tap *tap, struct weir_arena *arena, struct tap
     for (size_t i = 0; i < rows->schema.count; i++)
         if (!(rows->schema.fields[i].name = weir_arena_text(arena, rows->schema.fields[i].name)))
             return false;
+    rows->skipped = tap->skipped;
     rows->whole = tap->whole;
     return !tap->kept.count || (rows->batch = batch_concatenate(arena->memory, tap->kept.ranges, tap->kept.count));
 }

@@ -7,7 +7,8 @@
 struct tapped_rows {
     struct weir_schema schema; /* no columns until the tapped flow has begun */
     struct batch *batch;       /* NULL while there are no rows */
-    bool whole;                /* these are all of the output's rows */
+    uint64_t skipped;
+    bool whole; /* with those, these are all of the output's rows */
 };
 
 /* A copy of what is there so far: the schema in `arena`, the batch from its account. False when out of memory. */

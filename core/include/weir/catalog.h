@@ -112,6 +112,7 @@ struct weir_component_type {
     const char *name;           /* merge_join */
     const char *title;          /* Merge Join */
     const char *summary;        /* Joins two ordered inputs on equal keys */
+    const char *synonyms;       /* for search; each may bring a setting: "join, left join (join: left)"; or NULL */
     const char *manual;         /* Markdown for the reference page, with an example */
     const char *order_rule;     /* what it does to order, in one sentence */
     const char *file_extension; /* csv: of a file that it writes; or NULL */

@@ -7,7 +7,8 @@
 struct weir_rows {
     struct weir_schema schema; /* no columns until the tapped flow has begun */
     size_t count;
-    bool whole; /* these are all of the output's rows, not only the first or the next */
+    uint64_t skipped; /* the rows before these, by `preview_skip` */
+    bool whole;       /* with those, these are all of the output's rows, not only the first or the next */
     struct batch *batch;
     struct weir_arena arena;
 };
@@ -26,6 +27,9 @@ enum weir_cell_kind {
 /* Appends a value in its written form, with control characters spelt out. It stops after about `limit` bytes. */
 enum weir_cell_kind weir_rows_cell(const struct weir_rows *rows, size_t row, size_t column, size_t limit,
                                    struct weir_text *text);
+
+/* Appends a cell that has a value as an expression that equals it. */
+void weir_rows_constant(const struct weir_rows *rows, size_t row, size_t column, struct weir_text *text);
 
 enum weir_trend {
     WEIR_UNSORTED,

@@ -49,7 +49,8 @@ struct weir_run_options {
      * A row error that would fail the flow marks its cell instead. Implies WEIR_INSPECT. */
     const char *preview;
     size_t preview_rows;
-    bool resumes; /* continues the job from where it last failed */
+    uint64_t preview_skip; /* rows to pass over first */
+    bool resumes;          /* continues the job from where it last failed */
     /* Runs only this task, or leaves out those that come before it. The containers around it still run; for the first,
      * a loop makes one turn. */
     const char *only_task, *from_task;

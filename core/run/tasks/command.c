@@ -189,6 +189,7 @@ static bool run_command(struct attempt *attempt, struct weir_error *error)
 const struct task_def command_task = {
     .type = TASK_TYPE(
             .name = "command", .title = "Command", .summary = "Runs a program, with no shell",
+            .synonyms = "execute process, shell, exec, program",
             .manual =
                 "Each item of `run` is one argument, whatever its value holds. See [Commands](jobs.md#commands).\n\n"
                 "```yaml\n"

@@ -8,6 +8,7 @@ static bool run_fail(struct attempt *attempt, struct weir_error *error)
 
 const struct task_def fail_task = {
     .type = TASK_TYPE(.name = "fail", .title = "Fail", .summary = "Fails, with a message",
+                      .synonyms = "raiserror, throw, abort",
                       .manual =
                           "With `when`, it is a check that must hold. Tasks that are wired after it are skipped "
                           "with it, so let the others follow in the file's order.\n\n"

@@ -15,6 +15,7 @@ static bool run_flow(struct attempt *attempt, struct weir_error *error)
 
 const struct task_def flow_task = {
     .type = TASK_TYPE(.name = "flow", .title = "Data Flow", .summary = "Runs one of the project's flows",
+                      .synonyms = "pipeline, transformation",
                       .manual = "The flow is checked again just before it runs, with the variables as they then stand. "
                                 "They do not change while it runs.\n\n"
                                 "```yaml\nload: {type: flow, flow: orders}\n```\n",

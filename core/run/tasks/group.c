@@ -8,6 +8,7 @@ static bool run_group(struct attempt *attempt, struct weir_error *error)
 
 const struct task_def group_task = {
     .type = TASK_TYPE(.name = "group", .title = "Group", .summary = "Holds tasks that succeed or fail as one",
+                      .synonyms = "sequence container, transaction",
                       .manual = "This is SSIS's Sequence Container. Its tasks go under `tasks`.\n\n"
                                 "```yaml\n"
                                 "dimensions:\n"

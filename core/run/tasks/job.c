@@ -38,6 +38,7 @@ static bool run_job(struct attempt *attempt, struct weir_error *error)
 const struct task_def job_task = {
     .type = TASK_TYPE(
             .name = "job", .title = "Run Job", .summary = "Runs another job, of this project or another",
+            .synonyms = "execute package, child package",
             .manual =
                 "This is SSIS's Execute Package. A job of this project shares its variables; those in "
                 "`with` get their old values back when it ends. Another project has its own, and `with` "

@@ -11,6 +11,7 @@ static bool run_log(struct attempt *attempt, struct weir_error *error)
 const struct task_def log_task = {
     .type =
         TASK_TYPE(.name = "log", .title = "Log", .summary = "Writes a line to the run's log",
+                  .synonyms = "print, message",
                   .manual = "`weir run` prints it on standard error. A value from the environment shows as `***`.\n\n"
                             "```yaml\ntell: {type: log, message: \"${file} had ${rows} rows\", after: load}\n```\n",
                   .properties = PROPERTIES(&message_property)),

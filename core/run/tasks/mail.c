@@ -88,6 +88,7 @@ static bool run_mail(struct attempt *attempt, struct weir_error *error)
 const struct task_def mail_task = {
     .type = TASK_TYPE(
             .name = "mail", .title = "Mail", .summary = "Sends a mail, through an SMTP server",
+            .synonyms = "send mail, email, notify",
             .manual = "Each item of `to`, `cc` and `bcc` is one address. See [Mail](jobs.md#mail).\n\n"
                       "```yaml\n"
                       "alert:\n"

@@ -77,6 +77,7 @@ static bool run_script(struct attempt *attempt, struct weir_error *error)
 const struct task_def script_task = {
     .type =
         TASK_TYPE(.name = "script", .title = "Script", .summary = "Runs Lua, which reads and sets variables",
+                  .synonyms = "lua, code",
                   .manual =
                       "`vars.name` is a variable, `log` writes to the log, and `error` fails the task. "
                       "[Scripts](scripts.md) has the rest.\n\n"

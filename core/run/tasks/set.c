@@ -26,6 +26,7 @@ static bool run_set(struct attempt *attempt, struct weir_error *error)
 const struct task_def set_task = {
     .type =
         TASK_TYPE(.name = "set", .title = "Set Variables", .summary = "Sets variables to the values of expressions",
+                  .synonyms = "expression, assign, declare",
                   .manual = "They are set in order, so each expression sees those before it.\n\n"
                             "```yaml\nnext: {type: set, set: {day: 'DATEADD(\"day\", 1, @[day])'}}\n```\n",
                   .properties = PROPERTIES(PROPERTY(.key = "set", .kind = WEIR_PROPERTY_ASSIGNMENTS, .required = true,

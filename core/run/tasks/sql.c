@@ -136,6 +136,7 @@ const struct task_def sql_task = {
     .type = TASK_TYPE(
             .name = "sql", .title = "SQL",
             .summary = "Runs statements or a procedure, and can set variables from a row",
+            .synonyms = "execute sql, truncate, stored procedure, ddl",
             .manual =
                 "`:name` stands for a variable, which reaches the database as a value and never as SQL. The statements "
                 "commit together, so they may not begin or end a transaction. On SQL Server and ODBC, a line that says "

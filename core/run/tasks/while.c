@@ -32,6 +32,7 @@ static bool run_while(struct attempt *attempt, struct weir_error *error)
 const struct task_def while_task = {
     .type =
         TASK_TYPE(.name = "while", .title = "While Loop", .summary = "Repeats its tasks while a condition is true",
+                  .synonyms = "for loop, until, repeat",
                   .manual = "The condition is tested before each turn. NULL ends the loop, as false does.\n\n"
                             "```yaml\n"
                             "days:\n"

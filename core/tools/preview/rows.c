@@ -5,6 +5,8 @@
 #include "data/values/format.h"
 #include "exec/tap.h"
 
+#include <string.h>
+
 struct weir_rows *weir_run_rows(struct weir_run *run, struct weir_memory *memory)
 {
     struct weir_rows *rows = weir_alloc_zeroed(memory, 1, sizeof *rows);
@@ -19,6 +21,7 @@ struct weir_rows *weir_run_rows(struct weir_run *run, struct weir_memory *memory
     rows->schema = tapped.schema;
     rows->batch = tapped.batch;
     rows->count = tapped.batch ? tapped.batch->rows : 0;
+    rows->skipped = tapped.skipped;
     rows->whole = tapped.whole;
     return rows;
 }
@@ -52,4 +55,30 @@ enum weir_cell_kind weir_rows_cell(const struct weir_rows *rows, size_t row, siz
         value.span.length = MIN(value.span.length, limit / 2 + 1);
     value_append(text, type, &value);
     return WEIR_CELL_VALUE;
+}
+
+static void add_text_constant(struct weir_text *text, struct span value)
+{
+    weir_text_add(text, "\"");
+    WEIR_EACH (byte, value.bytes, value.length) {
+        if ((unsigned char)*byte < ' ' || *byte == '\x7f')
+            weir_text_format(text, "\\x%04X", (unsigned)*byte);
+        else
+            weir_text_format(text, "%s%c", strchr("\"\\", *byte) ? "\\" : "", *byte);
+    }
+    weir_text_add(text, "\"");
+}
+
+void weir_rows_constant(const struct weir_rows *rows, size_t row, size_t column, struct weir_text *text)
+{
+    struct weir_type type = rows->schema.fields[column].type;
+    struct value value = column_get(&rows->batch->columns[column], (uint32_t)row);
+    if (type.kind == WEIR_TEXT) {
+        add_text_constant(text, value.span);
+        return;
+    }
+    bool is_bare = type.kind == WEIR_INT || type.kind == WEIR_DECIMAL || type.kind == WEIR_BOOL;
+    weir_text_add(text, is_bare ? "" : type.kind == WEIR_FLOAT ? "(DT_R8)\"" : "\"");
+    value_append(text, type, &value);
+    weir_text_add(text, is_bare ? "" : "\"");
 }
