@@ -183,8 +183,9 @@ static bool process_piece(struct running_work *work)
  * operator works on one such row at a time. */
 static bool process_what_fits(struct running_work *work)
 {
-    while (!process_piece(work)) {
-        if (!work->wants_less && !seeks_failure(work))
+    /* A component may also leave its error for deliver to report. */
+    for (bool done; !(done = process_piece(work)) || seeks_failure(work);) {
+        if (!done && !work->wants_less && !seeks_failure(work))
             return false;
         work->wants_less = false;
         drop_emitted_rows(work);
