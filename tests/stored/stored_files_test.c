@@ -22,8 +22,20 @@ static void format_1_projects_caches_and_histories_open(void **state)
     assert_contains(output, "last_first");
 }
 
+/* The journal's paths go through /proc/self/cwd, so that it works in any folder. */
+static void a_format_1_journal_is_finished_and_its_kept_value_read(void **state)
+{
+    const char *output;
+    assert_int_equal(run_shell(*state, &output,
+                               "cp -r '" WEIR_SOURCE_DIR "'/tests/stored/format-1-commit/. . && "
+                               "weir run night.yaml && test -d done && test ! -e .night.yaml.weir"),
+                     0);
+    assert_contains(output, "since 7");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {FIXTURE_TEST(format_1_projects_caches_and_histories_open)};
+    const struct CMUnitTest tests[] = {FIXTURE_TEST(format_1_projects_caches_and_histories_open),
+                                       FIXTURE_TEST(a_format_1_journal_is_finished_and_its_kept_value_read)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
