@@ -187,7 +187,7 @@ static void the_choices_become_hints(void **state)
                                  "check_constraints: false, fire_triggers: false"));
     assert_contains(seen.log, "INSERT BULK \"t\" (\"v\" nvarchar(20)) WITH (TABLOCK)\n");
     seen = run(state, script, WEIR_SUCCEEDED, IMPORT_REDIRECTING("", "table: t, keep_nulls: false"));
-    assert_contains(seen.log, "SELECT s.\"id\", ISNULL(s.\"v\", ('x')) FROM #weir_stage_1");
+    assert_contains(seen.log, "SELECT s.c0, ISNULL(s.c1, ('x')) FROM #weir_stage_1");
     /* Babelfish's bulk copy would fire no trigger. */
     script = SCRIPT(TABLE("id int,v nvarchar"), FACTS("1|1|1|0|0|"), HEAP);
     assert_contains(run(state, script, WEIR_SUCCEEDED, IMPORT("id: int", "table: t")).log, "INSERT BULK #weir_stage_1");
@@ -218,6 +218,9 @@ static void a_bad_row_is_found_by_halving(void **state)
     assert_in_range(occurrences(seen.log, "INSERT BULK"), 2, 40);
     seen = run(state, SCRIPT(TABLE("Id int"), HEAP), WEIR_SUCCEEDED, GENERATED("mode: upsert, keys: [Id]") "}");
     assert_int_equal(occurrences(seen.log, "WHERE NOT EXISTS"), 1);
+    seen = run(state, SCRIPT(TABLE("Id int"), HEAP), WEIR_SUCCEEDED, "buffer_rows: 10, " GENERATED("") "}");
+    assert_int_equal(occurrences(seen.log, "INSERT BULK"), 1);
+    assert_int_equal(occurrences(seen.log, "row <"), 1000);
 }
 
 static void nothing_commits_after_a_failure(void **state)

@@ -35,7 +35,7 @@ bool database_describe(struct database *database, const struct database_read *re
                        struct sql_statement *query, struct database_shape *shape, struct weir_error *error)
 {
     const struct database_driver *driver = database->driver;
-    *shape = (struct database_shape){0};
+    *shape = (struct database_shape){.is_only_read = true};
     database->unreachable = database->busy = false;
     if (read->table)
         return database_describe_table(database, read->table, arena, shape, error) &&

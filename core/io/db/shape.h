@@ -46,6 +46,7 @@ struct database_shape {
     size_t count;
     const char *sql_name;     /* a table's, quoted; it is set for a missing one too */
     const char *stored_order; /* the ORDER BY for a table's own order, if it has one */
+    bool is_only_read;        /* set beforehand, so that a driver need not find what a load would change */
     bool missing;
     bool is_hidden;           /* a script's columns, which cannot be told without running it */
     struct weir_schema index; /* empty, or the columns' names if no two match */

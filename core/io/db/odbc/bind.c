@@ -4,7 +4,7 @@
 #include "data/values/parse.h"
 #include "io/db/odbc/odbc.h"
 
-enum { MAX_SHORT_UNITS = 4000 /* SQL Server's longest nvarchar(n) */, NANOSECONDS_PER_TICK = 100 };
+enum { MAX_SHORT_UNITS = 4000 /* SQL Server's longest nvarchar(n) */ };
 
 static const char utc[] = "+00";
 

@@ -220,7 +220,8 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
     shape->sql_name = database_quote_table(database, table, arena, error);
     const char *sql =
         shape->sql_name ? weir_arena_format(arena, "SELECT * FROM %s WHERE 1 = 0", shape->sql_name) : NULL;
-    if (!sql || (product->find_missing && !product->find_missing(database, table, arena, shape, error)))
+    bool asks_first = product->find_missing && !shape->is_only_read;
+    if (!sql || (asks_first && !product->find_missing(database, table, arena, shape, error)))
         return false;
     if (shape->missing)
         return true;
@@ -230,6 +231,8 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
     const char *state = odbc_link_of(database)->state;
     shape->missing = error->message[0] && (strcmp(state, "42S02") == 0 || strcmp(state, "42P01") == 0 ||
                                            strstr(error->message, "no such table"));
+    if (!shape->missing && product->find_missing && !asks_first)
+        product->find_missing(database, table, arena, shape, &(struct weir_error){0});
     if (shape->missing)
         *error = (struct weir_error){0};
     return shape->missing;

@@ -1,5 +1,6 @@
 /* Rows come in arrays, or one at a time if any column may be long. Values come as text or bytes, so that no driver
- * rounds or guesses, but for floats, whose text some drivers cut. Text stays as it came until unpack. */
+ * rounds or guesses, but for floats, whose text some drivers cut. A client's own library is trusted with more. Text
+ * stays as it came until unpack. */
 #include "data/values/format.h"
 #include "io/db/odbc/odbc.h"
 
@@ -34,6 +35,10 @@ static bool size_binding(struct database_reader *reader, size_t index, struct we
     binding->c_type = column->type.kind == WEIR_BYTES && !product->tags_values ? SQL_C_BINARY : link->text_type;
     if (column->type.kind == WEIR_FLOAT && !product->tags_values && !product->reads_floats_as_text)
         binding->c_type = SQL_C_DOUBLE;
+    size_t field = reader->database->driver->odbc_client ? reader->fields[index] : SIZE_MAX;
+    enum weir_kind kind = field == SIZE_MAX ? WEIR_TEXT : reader->read->schema.fields[field].type.kind;
+    if (kind == column->type.kind && (kind == WEIR_INT || kind == WEIR_TIMESTAMP))
+        binding->c_type = kind == WEIR_INT ? SQL_C_SBIGINT : SQL_C_TYPE_TIMESTAMP;
     if (product->fetching == FETCH_SINGLY)
         return true;
     SQLLEN size = 0;
@@ -45,8 +50,8 @@ static bool size_binding(struct database_reader *reader, size_t index, struct we
     if (product->fetching == FETCH_LONG_AGAIN)
         units = storage_of(column->type) == STORE_BYTES ? USUAL_UNITS : PLAIN_UNITS / 2;
     binding->width = units ? 2 * (units + 1) * sizeof(SQLWCHAR) : 0; /* a character may take two units */
-    if (binding->c_type == SQL_C_DOUBLE)
-        binding->width = sizeof(double);
+    if (odbc_fixed_size(binding->c_type))
+        binding->width = odbc_fixed_size(binding->c_type);
     return statement_check(&cursor->select, status, error);
 }
 
@@ -104,7 +109,7 @@ static bool copy_cell(struct database_reader *reader, size_t index, struct datab
     if (cursor->is_bound) {
         size_t terminator = binding->c_type == SQL_C_BINARY ? 0 : sizeof(SQLWCHAR);
         SQLLEN length = binding->lengths[cursor->next];
-        if (binding->c_type == SQL_C_DOUBLE ||
+        if (odbc_fixed_size(binding->c_type) ||
             (length != SQL_NO_TOTAL && length <= (SQLLEN)(binding->width - terminator)))
             return chunk_add_cell(chunk, reader->op->buffers,
                                   odbc_cell(binding->c_type, binding->values + cursor->next * binding->width, length));

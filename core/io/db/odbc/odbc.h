@@ -49,6 +49,7 @@ struct odbc_client {
 
 enum {
     LOGIN_SECONDS = 10,
+    NANOSECONDS_PER_TICK = 100,
     MAX_ARRAY_ROWS = 1024,
     /* How many times the memory of an ordinary row one takes here, in UTF-16 and in the driver's own copies. */
     DRIVER_COPIES = 2
@@ -82,6 +83,8 @@ struct odbc_link {
     struct weir_text before_commit;             /* SQL that no rollback undoes */
     const struct odbc_inserter *settings_owner; /* whose settings the session has, or NULL */
     const char *reset_sql;                      /* ends those settings */
+    /* Set by a client that leaves a load under way. It comes before any other use of the main connection. */
+    bool (*end_stream)(struct database *database, struct weir_error *error);
     struct odbc_watch watch;
 };
 
@@ -96,20 +99,34 @@ static inline const struct odbc_product *odbc_product(const struct database *dat
     return odbc_link_of(database)->product ? odbc_link_of(database)->product : &standard;
 }
 
+static inline bool odbc_end_stream(struct database *database, struct weir_error *error)
+{
+    return !odbc_link_of(database)->end_stream || odbc_link_of(database)->end_stream(database, error);
+}
+
 /* ODBC takes a number where a pointer could stand. */
 static inline SQLPOINTER odbc_number(size_t number)
 {
     return (SQLPOINTER)number; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* What the driver has put in `bytes`. Text stays as it came. */
+/* 0 for text and bytes. */
+static inline size_t odbc_fixed_size(SQLSMALLINT c_type)
+{
+    return c_type == SQL_C_TYPE_TIMESTAMP                      ? sizeof(SQL_TIMESTAMP_STRUCT)
+           : c_type == SQL_C_DOUBLE || c_type == SQL_C_SBIGINT ? sizeof(int64_t)
+                                                               : 0;
+}
+
+/* What the driver has put in `bytes`. Text stays as it came, and a timestamp's fields are a blob. */
 static inline struct cell odbc_cell(SQLSMALLINT c_type, const char *bytes, SQLLEN length)
 {
-    struct cell cell = {.tag = c_type == SQL_C_BINARY ? TAG_BLOB : TAG_TEXT, .span = {bytes, (size_t)length}};
+    struct cell cell = {.tag = c_type == SQL_C_BINARY || c_type == SQL_C_TYPE_TIMESTAMP ? TAG_BLOB : TAG_TEXT,
+                        .span = {bytes, (size_t)length}};
     if (length == SQL_NULL_DATA) {
         cell.tag = TAG_NULL;
-    } else if (c_type == SQL_C_DOUBLE) {
-        cell.tag = TAG_REAL;
+    } else if (c_type == SQL_C_DOUBLE || c_type == SQL_C_SBIGINT) {
+        cell.tag = c_type == SQL_C_DOUBLE ? TAG_REAL : TAG_INTEGER;
         memcpy(&cell.real, bytes, sizeof cell.real);
     }
     return cell;
@@ -296,6 +313,7 @@ struct odbc_inserter {
     uint32_t long_rows;                 /* how many that has; 0 if there is none */
     const struct postgres_loss *losses; /* or NULL */
     bool one_by_one;
+    bool is_streamed;                     /* the client's load_rows leaves its statement open, for more rows */
     bool counts_rows;                     /* the driver's count of inserted rows tells if a trigger skipped one */
     uint32_t unchecked_rows;              /* since the transaction was last seen to stand */
     const char *settings_sql, *reset_sql; /* see odbc_use_settings; or NULL. The second outlives the writer. */

@@ -69,7 +69,7 @@ bool statement_open(struct odbc_statement *statement, struct database *database,
     struct odbc_link *link = odbc_link_of(database);
     *statement =
         (struct odbc_statement){.database = database, .api = &link->api, .arena.memory = database->session->memory};
-    if (!connection && !odbc_connect_main(database, error))
+    if (!connection && !(odbc_connect_main(database, error) && odbc_end_stream(database, error)))
         return false;
     connection = connection ? connection : link->main;
     return odbc_check(database, link->api.SQLAllocHandle(SQL_HANDLE_STMT, connection, &statement->handle),
@@ -116,6 +116,8 @@ bool statement_run(struct odbc_statement *statement, const char *sql, struct wei
 
 bool statement_run_prepared(struct odbc_statement *statement, struct weir_error *error)
 {
+    if (!odbc_end_stream(statement->database, error))
+        return false;
     odbc_watch(statement->database, statement->handle);
     SQLRETURN status = statement->api->SQLExecute(statement->handle);
     odbc_watch(statement->database, NULL);
@@ -184,7 +186,7 @@ bool statement_get(struct odbc_statement *statement, size_t column, SQLSMALLINT 
                                                       cell + HEADER + total, (SQLLEN)(room + terminator), &length);
         if (!statement_check(statement, status, error))
             return false;
-        if (length == SQL_NULL_DATA || c_type == SQL_C_DOUBLE)
+        if (length == SQL_NULL_DATA || odbc_fixed_size(c_type))
             return chunk_add_cell(chunk, memory, odbc_cell(c_type, cell + HEADER, length));
         size_t whole = total + (length == SQL_NO_TOTAL ? 2 * room : (size_t)length);
         size_t known = (length == SQL_NO_TOTAL ? total + room : whole) / unit;

@@ -1,4 +1,5 @@
 /* Makes cells of the values as they were fetched. Many threads do this at once. */
+#include "data/values/calendar.h"
 #include "data/values/format.h"
 #include "data/values/parse.h"
 #include "io/db/odbc/odbc.h"
@@ -32,6 +33,17 @@ static double shortest_single(double real)
     return real;
 }
 
+static struct cell restore_timestamp(struct cell cell, char *room)
+{
+    SQL_TIMESTAMP_STRUCT fields;
+    memcpy(&fields, cell.span.bytes, sizeof fields);
+    int64_t day = days_from_civil((struct civil_date){(unsigned)fields.year, fields.month, fields.day});
+    int64_t seconds = (fields.hour * 60 + fields.minute) * 60 + fields.second;
+    struct value value = {.integer = day * TICKS_PER_DAY + seconds * TICKS_PER_SECOND +
+                                     fields.fraction / NANOSECONDS_PER_TICK};
+    return cell_from_value(TYPE_OF(WEIR_TIMESTAMP), &value, room);
+}
+
 /* `room` has twice the bytes of the cell, and FORMAT_ROOM more. */
 static struct cell restore_cell(const struct database_reader *reader, iconv_t converter, size_t index, struct cell cell,
                                 char *room)
@@ -41,6 +53,8 @@ static struct cell restore_cell(const struct database_reader *reader, iconv_t co
     const struct database_column *column = reader_cell_column(reader, index);
     if (cell.tag == TAG_REAL && column->single_precision)
         cell.real = shortest_single(cell.real);
+    if (cell.tag == TAG_BLOB && column->type.kind == WEIR_TIMESTAMP)
+        return restore_timestamp(cell, room);
     if (cell.tag != TAG_TEXT)
         return cell;
     char *text = room + YEAR_DIGITS;

@@ -14,6 +14,8 @@ iconv_t wide_open(bool to_wide)
 size_t wide_from_utf8(iconv_t converter, SQLWCHAR *wide, struct span text)
 {
     char *from = (char *)text.bytes, *to = (char *)wide;
+    for (; text.length && (unsigned char)*from < 0x80; text.length--) /* iconv is slow to start */
+        to = mempcpy(to, &(SQLWCHAR){(SQLWCHAR)*from++}, sizeof *wide);
     size_t room = text.length * sizeof *wide;
     while (text.length && iconv(converter, &from, &text.length, &to, &room) == (size_t)-1) {
         to = mempcpy(to, &(SQLWCHAR){UINT16_MAX}, sizeof *wide); /* no character, for a stray byte */
@@ -27,6 +29,8 @@ size_t wide_to_utf8(iconv_t converter, char *text, const void *wide, size_t unit
 {
     char *from = (char *)wide, *to = text;
     size_t left = units * sizeof(SQLWCHAR), room = 3 * units;
+    for (; left && !from[1] && (unsigned char)*from < 0x80; from += sizeof(SQLWCHAR), left -= sizeof(SQLWCHAR))
+        *to++ = *from;
     while (left && iconv(converter, &from, &left, &to, &room) == (size_t)-1) {
         SQLWCHAR half;
         memcpy(&half, from, sizeof half);

@@ -235,9 +235,12 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
     const char *rows = load->chunk.bytes + load->starts[first];
     bool goes_on = operator_on_error(writer->op) != ON_ERROR_FAIL;
     uint32_t max = inserter->long_rows ? MIN(*count, inserter->long_rows) : *count;
+    if (inserter->is_streamed)
+        return odbc_use_settings(database, inserter, error) && try_rows(writer, rows, *count, error) ? ROWS_STORED
+                                                                                                     : ROWS_FAILED;
     if (!loading_client(writer))
         *count = inserter->one_by_one ? 1 : rows_that_fit(load, first, max);
-    if (row_size(rows) > odbc_max_row_bytes(database)) {
+    if (!loading_client(writer) && row_size(rows) > odbc_max_row_bytes(database)) {
         odbc_fail_large_row(database, row_size(rows), error);
         return ROWS_FAILED;
     }
@@ -271,6 +274,8 @@ bool odbc_finish_inserter(struct database_writer *writer, struct weir_error *err
 void odbc_close_inserter(struct database_writer *writer)
 {
     struct odbc_inserter *inserter = writer->inserter;
+    if (inserter->is_streamed)
+        odbc_end_stream(writer->database, &(struct weir_error){0});
     statement_close(&inserter->insert);
     statement_close(&inserter->long_insert);
     statement_close(&inserter->find);

@@ -105,11 +105,7 @@ static char *put(char *out, uint64_t number, size_t size)
 
 static char *put_wide(char *out, iconv_t converter, struct span text)
 {
-    size_t ascii = 0;
-    for (; ascii < text.length && text.bytes[ascii] >= 0; ascii++, out += 2)
-        memcpy(out, &(uint16_t){(uint16_t)text.bytes[ascii]}, 2);
-    struct span rest = {text.bytes + ascii, text.length - ascii};
-    return rest.length ? out + 2 * wide_from_utf8(converter, (void *)out, rest) : out;
+    return out + 2 * wide_from_utf8(converter, (void *)out, text);
 }
 
 static char *put_string(char *out, iconv_t converter, const struct database_column *column,
@@ -187,18 +183,11 @@ static void put_fixed(char *out, const struct database_column *column, const str
 
 /* ---- Packets */
 
-struct bulk_stream {
-    struct database_writer *writer;
-    const struct bulk_column *columns;
-    iconv_t converter;
-    int socket;
-    size_t packet_size;
-    struct database_chunk unsent; /* after room for a header */
-};
-
 static bool add_columns(struct bulk_stream *stream)
 {
     const struct database_writer *writer = stream->writer;
+    const struct sqlserver_inserter *inserter = writer->inserter;
+    iconv_t converter = odbc_link_of(writer->database)->to_wide;
     struct database_chunk *unsent = &stream->unsent;
     if (!chunk_reserve(unsent, writer->op->buffers,
                        PACKET_HEADER + VALUE_ROOM + writer->target_count * (VALUE_ROOM + 2 * UINT8_MAX)))
@@ -206,7 +195,7 @@ static bool add_columns(struct bulk_stream *stream)
     char *out = put(put(unsent->bytes + PACKET_HEADER, COLMETADATA, 1), writer->target_count, 2);
     for (size_t i = 0; i < writer->target_count; i++) {
         const struct database_column *column = &writer->targets[i].column;
-        const struct bulk_column *sent = &stream->columns[i];
+        const struct bulk_column *sent = &inserter->columns[i];
         unsigned flags = IS_WRITABLE | (!sent->never_null ? IS_NULLABLE : column->limits.is_identity ? IS_IDENTITY : 0);
         out = put(put(put(out, 0, 4), flags, 2), sent->type, 1);
         if (sent->type >= TIMEN && sent->type <= DATETIMEOFFSETN)
@@ -217,7 +206,7 @@ static bool add_columns(struct bulk_stream *stream)
             out = put(put(out, column->type.precision, 1), sent->scale, 1);
         if (sent->type == NVARCHAR) /* any collation serves for UTF-16 */
             out = mempcpy(out, "\x09\x04\xd0\x00\x34", 5);
-        char *end = put_wide(out + 1, stream->converter, span_of(column->name));
+        char *end = put_wide(out + 1, converter, span_of(column->name));
         *out = (char)((end - out) / 2);
         out = end;
     }
@@ -228,16 +217,18 @@ static bool add_columns(struct bulk_stream *stream)
 static bool add_row(struct bulk_stream *stream, const char *row, size_t extra_room)
 {
     const struct database_writer *writer = stream->writer;
+    const struct sqlserver_inserter *inserter = writer->inserter;
+    iconv_t converter = odbc_link_of(writer->database)->to_wide;
     struct database_chunk *unsent = &stream->unsent;
     if (!chunk_reserve(unsent, writer->op->buffers, 2 * (size_t)row_size(row) + extra_room))
         return false;
     char *out = put(unsent->bytes + unsent->size, ROW, 1);
     row += ROW_HEADER;
     for (size_t i = 0; i < writer->target_count; i++) {
-        const struct bulk_column *sent = &stream->columns[i];
+        const struct bulk_column *sent = &inserter->columns[i];
         struct cell cell = cell_read(&row);
         if (sent->type >= VARBINARY) {
-            out = put_string(out, stream->converter, &writer->targets[i].column, sent, cell);
+            out = put_string(out, converter, &writer->targets[i].column, sent, cell);
         } else if (cell.tag == TAG_NULL) {
             *out++ = 0;
         } else {
@@ -281,34 +272,51 @@ static bool send_packets(struct bulk_stream *stream, bool is_end, struct weir_er
     return !is_end || send_all(stream, stream->unsent.bytes, left, error);
 }
 
-static bool send_rows(struct bulk_stream *stream, const char *rows, uint32_t count, struct weir_error *error)
+static bool add_rows(struct bulk_stream *stream, const char *rows, uint32_t count, struct weir_error *error)
 {
-    size_t extra_room = DONE_SIZE + VALUE_ROOM;
+    size_t extra_room = VALUE_ROOM;
     WEIR_EACH (target, stream->writer->targets, stream->writer->target_count)
         extra_room += VALUE_ROOM + (target->column.is_padded ? 2 * (size_t)target->column.max_characters : 0);
-    bool done = add_columns(stream);
-    for (; done && count--; rows += row_size(rows))
+    bool done = stream->rows || add_columns(stream);
+    for (stream->rows += count; done && count--; rows += row_size(rows))
         done = add_row(stream, rows, extra_room) &&
                (stream->unsent.size <= stream->packet_size || send_packets(stream, false, error));
-    return done && chunk_append(&stream->unsent, stream->writer->op->buffers, (uint8_t[DONE_SIZE]){DONE}, DONE_SIZE) &&
-           send_packets(stream, true, error);
+    return done;
 }
 
-bool bulk_copy(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error)
+/* Nothing can follow half a message. Passes `is_whole` on. */
+static bool close_stream(struct database *database, bool is_whole)
+{
+    struct sqlserver_link *link = sqlserver_link_of(database);
+    if (!is_whole) {
+        shutdown(relay_of(database, link->odbc.main)->server.socket, SHUT_RDWR);
+        shutdown(link->bulk.socket, SHUT_RDWR);
+    }
+    database_chunk_free(&link->bulk.unsent);
+    link->bulk = (struct bulk_stream){0};
+    return is_whole;
+}
+
+bool bulk_add(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error)
 {
     const struct sqlserver_inserter *inserter = writer->inserter;
-    const struct odbc_link *link = odbc_link_of(writer->database);
-    const struct tds_relay *relay = relay_of(writer->database, link->main);
-    SQLULEN socket = (SQLULEN)-1;
-    if (!database_run(writer->database, inserter->insert_bulk, error))
-        return false;
-    link->api.SQLGetInfoW(link->main, INFO_FREETDS_SOCKET, &socket, sizeof socket, NULL);
-    struct bulk_stream stream = {writer, inserter->columns, link->to_wide, (int)socket, relay->packet_size, {0}};
-    bool is_sent = send_rows(&stream, rows, count, error);
-    database_chunk_free(&stream.unsent);
-    if (!is_sent) { /* nothing can follow half a message */
-        shutdown(relay->server.socket, SHUT_RDWR);
-        shutdown(stream.socket, SHUT_RDWR);
+    struct sqlserver_link *link = sqlserver_link_of(writer->database);
+    if (link->bulk.writer != writer) {
+        SQLULEN socket = (SQLULEN)-1;
+        if (!database_run(writer->database, inserter->insert_bulk, error))
+            return false;
+        link->odbc.api.SQLGetInfoW(link->odbc.main, INFO_FREETDS_SOCKET, &socket, sizeof socket, NULL);
+        link->bulk = (struct bulk_stream){.writer = writer,
+                                          .socket = (int)socket,
+                                          .packet_size = relay_of(writer->database, link->odbc.main)->packet_size};
     }
-    return is_sent && database_run(writer->database, "-- see pass_request", error);
+    return add_rows(&link->bulk, rows, count, error) || close_stream(writer->database, false);
+}
+
+bool bulk_end(struct database *database, struct weir_error *error)
+{
+    struct bulk_stream *stream = &sqlserver_link_of(database)->bulk;
+    bool is_sent = chunk_append(&stream->unsent, stream->writer->op->buffers, (uint8_t[DONE_SIZE]){DONE}, DONE_SIZE) &&
+                   send_packets(stream, true, error);
+    return close_stream(database, is_sent) && database_run(database, "-- see pass_request", error);
 }

@@ -22,7 +22,7 @@ const char *sqlserver_locate(const struct session *session, struct weir_arena *a
 
 struct tds_relay *relay_of(const struct database *database, SQLHDBC connection)
 {
-    struct tds_relay *relay = ((struct sqlserver_link *)database->state)->relays;
+    struct tds_relay *relay = sqlserver_link_of(database)->relays;
     while (relay && relay->connection != connection)
         relay = relay->next;
     return relay;
@@ -126,8 +126,7 @@ bool sqlserver_log_in(struct database *database, SQLHDBC connection, struct weir
 
 void sqlserver_log_out(struct database *database, SQLHDBC connection)
 {
-    struct tds_relay *relay = relay_of(database, connection),
-                     **place = &((struct sqlserver_link *)database->state)->relays;
+    struct tds_relay *relay = relay_of(database, connection), **place = &sqlserver_link_of(database)->relays;
     if (!relay)
         return;
     while (*place != relay)

@@ -2,6 +2,9 @@
  * table, and moved on from there by statements. */
 #include "io/db/sqlserver/sqlserver.h"
 
+/* A bulk copy of so many fills one row group of a columnstore. */
+enum { MAX_STREAMED_ROWS = 1 << 20 };
+
 /* What decides between the two. */
 struct table_facts {
     bool is_table, is_babelfish, has_triggers, has_foreign_keys, skips_duplicates;
@@ -13,19 +16,18 @@ struct table_facts {
 static bool find_column_facts(struct database_writer *writer, const struct tsql_object *table,
                               struct table_facts *facts, struct weir_error *error)
 {
-    enum { NAME, IS_NULLABLE, IS_COMPUTED, HAS_DEFAULT, DEFAULT, FIELDS };
+    enum { NAME, IS_NULLABLE, IS_COMPUTED, DEFAULT_ID, DEFAULT, FIELDS };
     struct sqlserver_inserter *inserter = writer->inserter;
     struct database_answer rows = {0};
     if (!(facts->defaults = WEIR_ARENA_NEW(&writer->arena, const char *, writer->target_count)) ||
-        !database_query(
-            writer->database, &writer->arena, &rows, error,
-            "SELECT c.name, c.is_nullable, c.is_computed, sign(abs(c.default_object_id)), d.definition "
-            "FROM %ssys.columns c LEFT JOIN %ssys.default_constraints d ON d.object_id = c.default_object_id "
-            "WHERE c.object_id = object_id(N%s)",
-            table->home, table->home, table->name))
+        !database_query(writer->database, &writer->arena, &rows, error,
+                        "SELECT name, is_nullable, is_computed, default_object_id, %s FROM %ssys.columns "
+                        "WHERE object_id = object_id(N%s)",
+                        writer->write->fills_defaults && !*table->home ? "object_definition(default_object_id)" : "''",
+                        table->home, table->name))
         return false;
     for (const char *const *row = rows.cells; row && row < rows.cells + rows.count; row += FIELDS) {
-        bool has_default = *row[HAS_DEFAULT] == '1' && *row[IS_COMPUTED] != '1';
+        bool has_default = *row[DEFAULT_ID] != '0' && *row[IS_COMPUTED] != '1';
         size_t i = 0;
         while (i < writer->target_count && strcmp(writer->targets[i].column.name, row[NAME]) != 0)
             i++;
@@ -109,7 +111,10 @@ static bool write_insert_bulk(struct database_writer *writer, const struct table
     struct weir_text sql = {.memory = writer->arena.memory}, hints = sql;
     weir_text_format(&sql, "INSERT BULK %s ", inserter->stage ? inserter->stage : writer->sql_name);
     for (size_t i = 0; i < writer->target_count; i++) {
-        add_name(&sql, i ? ", " : "(", &writer->targets[i]);
+        if (inserter->stage)
+            weir_text_format(&sql, "%sc%zu", i ? ", " : "(", i);
+        else
+            add_name(&sql, i ? ", " : "(", &writer->targets[i]);
         weir_text_format(&sql, " %s", inserter->columns[i].declaration.text);
         inserter->columns[i].never_null &= !inserter->stage;
     }
@@ -131,69 +136,84 @@ static bool write_insert_bulk(struct database_writer *writer, const struct table
 
 /* ---- Staging */
 
-/* Its text has the table's own types and collations. The outer join leaves out NOT NULL. */
+static bool is_collated(const struct database_writer *writer, size_t index)
+{
+    return strstr(writer->targets[index].column.type_name, "char");
+}
+
+/* Its columns are c0, c1 and so on. Its text has the table's own types and collations, and by the outer join no NOT
+ * NULL. */
 static bool create_stage(struct database_writer *writer, struct weir_error *error)
 {
     struct sqlserver_inserter *inserter = writer->inserter;
     struct weir_text sql = {.memory = writer->arena.memory};
-    inserter->stage = weir_arena_format(&writer->arena, "#weir_stage_%u",
-                                        ++((struct sqlserver_link *)writer->database->state)->stages);
+    inserter->stage =
+        weir_arena_format(&writer->arena, "#weir_stage_%u", ++sqlserver_link_of(writer->database)->stages);
     if (!inserter->stage)
         return false;
     for (size_t i = 0; i < writer->target_count; i++) {
-        bool is_as_sent = inserter->columns[i].is_converted || writer->targets[i].column.type.kind != WEIR_TEXT;
         weir_text_add(&sql, i ? ", " : "SELECT TOP 0 ");
-        if (is_as_sent)
-            weir_text_format(&sql, "CAST(NULL AS %s) AS", inserter->columns[i].declaration.text);
-        add_name(&sql, is_as_sent ? " " : "t.", &writer->targets[i]);
+        if (is_collated(writer, i))
+            add_name(&sql, "t.", &writer->targets[i]);
+        else
+            weir_text_format(&sql, "CAST(NULL AS %s)", inserter->columns[i].declaration.text);
+        weir_text_format(&sql, " AS c%zu", i);
     }
-    weir_text_format(
-        &sql,
-        " INTO %s FROM (SELECT 1 AS one) one LEFT JOIN %s t ON 1 = 0; ALTER TABLE %s ADD weir_row bigint IDENTITY",
-        inserter->stage, writer->sql_name, inserter->stage);
+    weir_text_format(&sql, " INTO %s FROM (SELECT 1 AS one) one LEFT JOIN %s t ON 1 = 0; ", inserter->stage,
+                     writer->sql_name);
+    weir_text_format(&sql, "ALTER TABLE %s ADD weir_row bigint IDENTITY", inserter->stage);
     return database_run_text(writer->database, &sql, error);
+}
+
+/* Appends the pattern for each key, with its name in the table in place of @, and in the stage in place of #. */
+static void add_keys(struct weir_text *sql, const struct database_writer *writer, const char *pattern,
+                     const char *between)
+{
+    for (size_t first = writer_first_key(writer), i = first; i < writer->target_count; i++) {
+        weir_text_add(sql, i > first ? between : "");
+        for (const char *at = pattern; *at; at++) {
+            if (*at == '@')
+                add_name(sql, "", &writer->targets[i]);
+            else if (*at == '#')
+                weir_text_format(sql, "c%zu", i);
+            else
+                weir_text_append(sql, at, 1);
+        }
+    }
 }
 
 static void add_staged_value(struct weir_text *sql, const struct database_writer *writer,
                              const struct table_facts *facts, size_t index)
 {
-    const struct database_target *target = &writer->targets[index];
     const char *fallback = writer->write->fills_defaults ? facts->defaults[index] : NULL;
-    bool is_xml = strcmp(target->column.type_name, "xml") == 0;
-    weir_text_add(sql, fallback ? "ISNULL(" : "");
-    add_name(sql, is_xml ? "CAST(s." : "s.", target);
-    weir_text_format(sql, "%s%s%s%s", is_xml ? " AS xml)" : "", fallback ? ", " : "", fallback ? fallback : "",
-                     fallback ? ")" : "");
+    bool is_xml = strcmp(writer->targets[index].column.type_name, "xml") == 0;
+    struct weir_label value = weir_label_format(is_xml ? "CAST(s.c%zu AS xml)" : "s.c%zu", index);
+    if (fallback)
+        weir_text_format(sql, "ISNULL(%s, %s)", value.text, fallback);
+    else
+        weir_text_add(sql, value.text);
 }
 
-static void add_key_match(struct weir_text *sql, const struct database_writer *writer)
-{
-    writer_add_each(sql, writer, KEY_TARGETS, "t.@ = s.@", " AND ");
-}
-
-static bool is_collated(const struct database_target *key)
-{
-    return strstr(key->column.type_name, "char");
-}
-
-/* A collation may take ABC for abc, and every one overlooks trailing spaces. `other` is the table or the stage. */
-static void add_spelling_check(struct weir_text *sql, struct database_writer *writer, const char *other)
+/* A collation may take ABC for abc, and every one overlooks trailing spaces. Holds the stage against the table or
+ * itself. */
+static void add_spelling_check(struct weir_text *sql, struct database_writer *writer, bool in_table)
 {
     const struct sqlserver_inserter *inserter = writer->inserter;
-    WEIR_EACH (key, writer->targets + writer_first_key(writer), writer->write->keys.count) {
-        const char *name = database_quote(writer->database, &writer->arena, key->column.name);
-        const char *shown = quote_string(&writer->arena, key->column.name);
-        sql->failed |= !name || !shown;
-        if (sql->failed || !is_collated(key))
+    for (size_t i = writer_first_key(writer); i < writer->target_count; i++) {
+        const char *name = writer->targets[i].column.name, *shown = quote_string(&writer->arena, name);
+        const char *other = in_table ? database_quote(writer->database, &writer->arena, name)
+                                     : weir_arena_format(&writer->arena, "c%zu", i);
+        sql->failed |= !other || !shown;
+        if (sql->failed || !is_collated(writer, i))
             continue;
         weir_text_format(
             sql,
-            "SELECT TOP 1 @refusal = N'column ' + N%s + N' takes the key \"' + s.%s + N'\" as equal to \"' + "
+            "SELECT TOP 1 @refusal = N'column ' + N%s + N' takes the key \"' + s.c%zu + N'\" as equal to \"' + "
             "t.%s + N'\", which another row has; spell both alike, or give the column a binary collation' "
             "FROM %s s JOIN %s t ON ",
-            shown, name, name, inserter->stage, other);
-        add_key_match(sql, writer);
-        weir_text_format(sql, " WHERE CAST(s.%s AS varbinary(max)) <> CAST(t.%s AS varbinary(max)); ", name, name);
+            shown, i, other, inserter->stage, in_table ? writer->sql_name : inserter->stage);
+        add_keys(sql, writer, in_table ? "t.@ = s.#" : "t.# = s.#", " AND ");
+        weir_text_format(sql, " WHERE CAST(s.c%zu AS varbinary(max)) <> CAST(t.%s AS varbinary(max)); ", i, other);
     }
 }
 
@@ -203,22 +223,20 @@ static void add_repeats(struct weir_text *sql, struct database_writer *writer)
 {
     const struct sqlserver_inserter *inserter = writer->inserter;
     weir_text_format(sql, "IF EXISTS (SELECT 1 FROM %s GROUP BY ", inserter->stage);
-    writer_add_each(sql, writer, KEY_TARGETS, "@", ", ");
+    add_keys(sql, writer, "#", ", ");
     weir_text_add(sql, " HAVING count(*) > 1) ");
-    if (!inserter->empties_at_end) {
+    if (!inserter->odbc.is_streamed) {
         weir_text_add(sql, "SET @refusal = 'a key is repeated'; ");
         return;
     }
-    weir_text_add(sql, "BEGIN DELETE FROM ");
-    weir_text_format(sql, "%s WHERE weir_row IN (SELECT weir_row FROM (SELECT weir_row, row_number() OVER (",
-                     inserter->stage);
-    WEIR_EACH (key, writer->targets + writer_first_key(writer), writer->write->keys.count) {
-        weir_text_add(sql, key == writer->targets + writer_first_key(writer) ? "PARTITION BY " : ", ");
-        add_name(sql, is_collated(key) ? "CAST(" : "", key);
-        weir_text_add(sql, is_collated(key) ? " AS varbinary(max))" : "");
-    }
+    weir_text_format(sql, "BEGIN DELETE FROM %s WHERE weir_row IN (SELECT weir_row FROM (", inserter->stage);
+    weir_text_add(sql, "SELECT weir_row, row_number() OVER (PARTITION BY ");
+    add_keys(sql, writer, "#", ", ");
+    for (size_t i = writer_first_key(writer); i < writer->target_count; i++)
+        if (is_collated(writer, i))
+            weir_text_format(sql, ", CAST(c%zu AS varbinary(max))", i);
     weir_text_format(sql, " ORDER BY weir_row DESC) AS weir_age FROM %s) s WHERE weir_age > 1); ", inserter->stage);
-    add_spelling_check(sql, writer, inserter->stage);
+    add_spelling_check(sql, writer, false);
     weir_text_add(sql, "END; ");
 }
 
@@ -236,7 +254,7 @@ static void add_update(struct weir_text *sql, const struct database_writer *writ
     if (!assigned)
         return;
     weir_text_format(sql, " FROM %s t JOIN %s s ON ", writer->sql_name, inserter->stage);
-    add_key_match(sql, writer);
+    add_keys(sql, writer, "t.@ = s.#", " AND ");
     weir_text_add(sql, "; ");
 }
 
@@ -248,7 +266,7 @@ static bool write_empty_stage(struct database_writer *writer, const struct table
     if (upserts) {
         weir_text_add(&sql, "DECLARE @refusal nvarchar(2000); ");
         add_repeats(&sql, writer);
-        add_spelling_check(&sql, writer, writer->sql_name);
+        add_spelling_check(&sql, writer, true);
         weir_text_add(&sql, "IF @refusal IS NOT NULL BEGIN RAISERROR('%s', 16, 1, @refusal); RETURN; END; ");
         add_update(&sql, writer, facts);
     }
@@ -262,7 +280,7 @@ static bool write_empty_stage(struct database_writer *writer, const struct table
     if (upserts) {
         weir_text_format(&sql, " WHERE NOT EXISTS (SELECT 1 FROM %s t WITH (UPDLOCK, HOLDLOCK) WHERE ",
                          writer->sql_name);
-        add_key_match(&sql, writer);
+        add_keys(&sql, writer, "t.@ = s.#", " AND ");
         weir_text_add(&sql, ")");
     }
     weir_text_add(&sql, " ORDER BY weir_row; ");
@@ -289,37 +307,60 @@ bool sqlserver_open_table(struct database_writer *writer, struct weir_error *err
     if (!find_facts(writer, &facts, error))
         return false;
     const char *obstacle = copy_obstacle(writer, &facts);
-    bool must_copy = write->skips_triggers && facts.has_triggers,
-         stops = operator_on_error(writer->op) == ON_ERROR_FAIL;
+    bool must_copy = write->skips_triggers && facts.has_triggers;
+    inserter->odbc.is_streamed = operator_on_error(writer->op) == ON_ERROR_FAIL;
     if (obstacle && must_copy)
         return weir_fail_setting(error, "fire_triggers", "%s is loaded by statements, which always fire triggers",
                                  obstacle);
     /* A bulk copy that fails may end the transaction, where a statement that fails does not. */
-    if (!obstacle && (stops || must_copy))
+    if (!obstacle && (inserter->odbc.is_streamed || must_copy))
         return write_insert_bulk(writer, &facts);
     for (size_t i = 0; write->fills_defaults && i < writer->target_count; i++)
         if (facts.defaults[i] && !*facts.defaults[i])
             return weir_fail_setting(error, "keep_nulls",
-                                     "weir cannot see the default of column %s; that takes VIEW DEFINITION",
+                                     "weir cannot see the default of column %s; that takes VIEW DEFINITION, and a "
+                                     "table in the connection's own database",
                                      writer->targets[i].column.name);
-    inserter->empties_at_end = stops;
     return create_stage(writer, error) && write_insert_bulk(writer, &facts) && write_empty_stage(writer, &facts);
+}
+
+/* It may be another component that meets the failure. */
+static bool fail_loading(struct database_writer *writer, struct weir_error *error)
+{
+    odbc_link_of(writer->database)->state[0] = '\0'; /* so no row of that one is blamed */
+    if (error->message[0])
+        weir_fail_within(error, "loading %s", writer->write->table);
+    return database_fail_flow(writer->database, error);
+}
+
+static bool end_stream(struct database *database, struct weir_error *error)
+{
+    struct database_writer *writer = sqlserver_link_of(database)->bulk.writer;
+    return !writer || (bulk_end(database, error) && odbc_check_transaction(database, error)) ||
+           fail_loading(writer, error);
 }
 
 bool sqlserver_load_rows(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error)
 {
     const struct sqlserver_inserter *inserter = writer->inserter;
-    return bulk_copy(writer, rows, count, error) && (!inserter->stage || inserter->empties_at_end ||
-                                                     database_run(writer->database, inserter->empty_stage, error));
+    struct database *database = writer->database;
+    odbc_link_of(database)->end_stream = end_stream;
+    if (!bulk_add(writer, rows, count, error))
+        return false;
+    if (inserter->odbc.is_streamed)
+        return sqlserver_link_of(database)->bulk.rows < MAX_STREAMED_ROWS || end_stream(database, error);
+    return bulk_end(database, error) && (!inserter->stage || database_run(database, inserter->empty_stage, error));
 }
 
 bool sqlserver_finish_table(struct database_writer *writer, struct weir_error *error)
 {
     const struct sqlserver_inserter *inserter = writer->inserter;
     struct database *database = writer->database;
-    if (inserter->empties_at_end &&
-        !(odbc_use_settings(database, &inserter->odbc, error) && database_run(database, inserter->empty_stage, error)))
-        return error->message[0] && weir_fail_within(error, "loading %s", writer->write->table);
+    if (!end_stream(database, error))
+        return false;
     return !inserter->stage ||
-           database_run(database, weir_arena_format(&writer->arena, "DROP TABLE %s", inserter->stage), error);
+           ((!inserter->odbc.is_streamed || (odbc_use_settings(database, &inserter->odbc, error) &&
+                                             database_run(database, inserter->empty_stage, error))) &&
+            database_run(database, weir_arena_format(&writer->arena, "DROP TABLE %s", inserter->stage), error)) ||
+           fail_loading(writer, error);
 }

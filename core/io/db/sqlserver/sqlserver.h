@@ -67,12 +67,6 @@ struct tds_relay {
     uint8_t packet[MAX_PACKET];
 };
 
-struct sqlserver_link {
-    struct odbc_link odbc;
-    struct tds_relay *relays;
-    unsigned stages; /* how many it has made */
-};
-
 bool relay_start(struct tds_relay *relay, struct weir_error *error);
 /* Also after a failure. */
 void relay_stop(struct tds_relay *relay);
@@ -97,8 +91,31 @@ struct bulk_column {
 };
 
 struct bulk_column bulk_column_for(const struct database_column *column);
-/* Runs an INSERT BULK with these rows. */
-bool bulk_copy(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error);
+
+/* The bulk copy that is under way on the main connection. */
+struct bulk_stream {
+    struct database_writer *writer; /* NULL if there is none */
+    int socket;
+    size_t packet_size, rows;
+    struct database_chunk unsent; /* after room for a header */
+};
+
+struct sqlserver_link {
+    struct odbc_link odbc;
+    struct tds_relay *relays;
+    struct bulk_stream bulk;
+    unsigned stages; /* how many it has made */
+};
+
+static inline struct sqlserver_link *sqlserver_link_of(const struct database *database)
+{
+    return database->state;
+}
+
+/* Begins the writer's bulk copy, unless that is under way. */
+bool bulk_add(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error);
+/* Only then does the server tell of a row that it refuses. */
+bool bulk_end(struct database *database, struct weir_error *error);
 
 /* ---- load.c */
 
@@ -107,7 +124,6 @@ struct sqlserver_inserter {
     struct bulk_column *columns;
     const char *insert_bulk;
     const char *stage, *empty_stage; /* a temporary table and the SQL that moves its rows on; or NULL */
-    bool empties_at_end;             /* and not after each group of rows */
 };
 
 bool sqlserver_open_table(struct database_writer *writer, struct weir_error *error);

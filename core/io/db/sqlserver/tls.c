@@ -89,7 +89,8 @@ static bool load_authorities(struct tds_tls *tls, const char *ca_file, struct we
 static bool fail_handshake(struct tds_tls *tls, int status, const char *name, struct weir_error *error)
 {
     if (status != GNUTLS_E_CERTIFICATE_VERIFICATION_ERROR)
-        return weir_fail(error, "cannot agree on TLS 1.2 or later with %s: %s", name, tls->api.strerror(status));
+        return weir_fail(error, "cannot agree on TLS 1.2 or later with %s: %s", name,
+                         status == GNUTLS_E_AGAIN ? "it gave no answer" : tls->api.strerror(status));
     unsigned faults = tls->api.session_get_verify_cert_status(tls->session) & ~(unsigned)GNUTLS_CERT_INVALID;
     if (faults == GNUTLS_CERT_UNEXPECTED_OWNER)
         return weir_fail(

@@ -28,6 +28,8 @@ static void refine_column(struct database_column *column, size_t size)
         column->holds = holds_old_datetime;
     } else if (column->native == NATIVE_DATETIMEOFFSET) {
         column->holds = holds_datetimeoffset;
+    } else if (strcmp(column->type_name, "sql_variant") == 0) { /* it takes no (max) type */
+        column->limits.size = TSQL_MAX_SHORT_BYTES / 2;
     } else if (column->max_characters) {
         column->limits.size = column->max_characters;
     } else if (column->native == SQL_VARBINARY && size && size <= TSQL_MAX_SHORT_BYTES) {
@@ -54,7 +56,7 @@ static bool refine_table(struct database *database, const struct sql_table_name 
                          struct database_shape *shape, struct weir_error *error)
 {
     (void)name;
-    return tsql_limit_table(database, shape->sql_name, arena, shape, has_code_page, error);
+    return shape->is_only_read || tsql_limit_table(database, shape->sql_name, arena, shape, has_code_page, error);
 }
 
 static bool find_view(struct database_writer *writer, struct database_answer *found, struct weir_error *error)
