@@ -149,7 +149,9 @@ static void db_source_to_sql(struct translation *translation)
     if (!translation->has_fixed_dialect)
         translation->dialect = connection_dialect(translation->plan, read->connection);
     if (!translation->dialect)
-        sql_refuse(translation, "weir writes SQL for SQLite and PostgreSQL, and %s is neither", read->connection);
+        sql_refuse(translation,
+                   "weir writes SQL for sqlite, postgres and sqlserver connections, and %s is none of those",
+                   read->connection);
     else if (reads_files(translation))
         sql_refuse(translation, "%s reads only CSV files here", translation->dialect->title);
     else if (translation->only_connection && strcmp(translation->only_connection, read->connection) != 0)

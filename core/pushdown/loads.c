@@ -1,8 +1,9 @@
 /* Where rows leave a database's SQL: for the engine, or into a table. */
 #include "pushdown/placement.h"
 
-/* `load` is the part of the destination that will store them, or NULL for the engine. */
-static const char *select_rows(struct translation *translation, const struct relation *rows,
+/* `from` names the rows, or a table that has their columns and terms. `load` is the part of the destination that will
+ * store them, or NULL for the engine. */
+static const char *select_rows(struct translation *translation, const struct relation *rows, const char *from,
                                const struct sql_part *load)
 {
     const struct weir_schema *schema = load ? &load->write->schema : rows->schema;
@@ -14,14 +15,14 @@ static const char *select_rows(struct translation *translation, const struct rel
                   sql_column(translation, schema, column));
     }
     const char *order = sql_order(translation, rows->terms, rows->term_count);
-    const char *rest = sql_format(translation, "FROM %s%s%s", rows->name, order[0] ? "\n  ORDER BY " : "", order);
-    return sql_statement(translation, rows, query_select(&query, rest));
+    return query_select(&query, sql_format(translation, "FROM %s%s%s", from, order[0] ? "\n  ORDER BY " : "", order));
 }
 
 const char *sql_output_rows(struct translation *translation, const struct weir_component *component, size_t output)
 {
     translation_focus(translation, component);
-    return select_rows(translation, translation->part->outputs[output], NULL);
+    const struct relation *rows = translation->part->outputs[output];
+    return sql_statement(translation, rows, select_rows(translation, rows, rows->name, NULL));
 }
 
 bool component_may_write(const struct weir_component *component)
@@ -35,7 +36,9 @@ bool component_may_write(const struct weir_component *component)
 struct table_load sql_table_load(struct translation *translation)
 {
     const struct sql_part *part = translation->part;
-    const char *rows = select_rows(translation, sql_input(translation, 0), part);
+    const struct relation *input = sql_input(translation, 0);
+    const char *with = sql_with_clause(translation, input), *rows = select_rows(translation, input, input->name, part);
+    const char *prefix = translation->dialect->tables->temporary_prefix;
     const char *into =
         sql_format(translation, "INSERT INTO %s (%s)%s", part->table, sql_joined(translation, &part->targets, ", "),
                    translation->dialect->tables->insert_options);
@@ -43,10 +46,14 @@ struct table_load sql_table_load(struct translation *translation)
     WEIR_EACH (component, translation->flow->components, translation->flow->component_count)
         writers += component_may_write(component);
     if (writers == 1 && (part->write->mode != DATABASE_REPLACE || part->is_new_table))
-        return (struct table_load){.insert = sql_format(translation, "%s\n%s", into, rows)};
-    const char *aside = sql_identifier(
-        translation, sql_format(translation, HIDDEN_PREFIX "load%zu", translation->component->index + 1));
-    return (struct table_load){.staging = sql_format(translation, "CREATE TEMPORARY TABLE %s AS\n%s", aside, rows),
-                               .insert =
-                                   sql_format(translation, "%s SELECT * FROM %s;\nDROP TABLE %s", into, aside, aside)};
+        return (struct table_load){.insert = sql_format(translation, "%s%s\n%s", with, into, rows)};
+    const char *aside =
+        sql_identifier(translation, sql_format(translation, "%s" HIDDEN_PREFIX "load%zu", prefix ? prefix : "",
+                                               translation->component->index + 1));
+    /* SELECT INTO keeps no order, so there the terms are stored too. */
+    const char *staging = prefix ? sql_format(translation, "%sSELECT * INTO %s FROM %s", with, aside, input->name)
+                                 : sql_format(translation, "CREATE TEMPORARY TABLE %s AS\n%s%s", aside, with, rows);
+    rows = prefix ? select_rows(translation, input, aside, part) : SQL_FILL(translation, "SELECT * FROM $1", aside);
+    return (struct table_load){.staging = staging,
+                               .insert = sql_format(translation, "%s %s;\nDROP TABLE %s", into, rows, aside)};
 }

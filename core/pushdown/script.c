@@ -124,6 +124,8 @@ static void add_table(struct translation *translation, struct weir_text *script)
         struct weir_type own = write->schema.fields[index].type;
         const char *type =
             tables->column_type ? tables->column_type(own, translation->arena) : sql_type(translation, own);
+        if (tables->key_types && tables->key_types[own.kind] && write_has_key(write, index))
+            type = tables->key_types[own.kind];
         sql_list_add(translation, &columns,
                      sql_format(translation, "%s %s", part->targets.items[index], type ? type : ""));
     }
@@ -133,8 +135,8 @@ static void add_table(struct translation *translation, struct weir_text *script)
         sql_list_add(translation, &columns,
                      sql_format(translation, "PRIMARY KEY (%s)", sql_joined(translation, &keys, ", ")));
     add_statement(script, translation->component->name,
-                  sql_format(translation, "CREATE TABLE IF NOT EXISTS %s (%s)", part->table,
-                             sql_joined(translation, &columns, ", ")));
+                  SQL_FILL(translation, tables->create_table, part->table, sql_joined(translation, &columns, ", "),
+                           sql_text(translation, part->table)));
     if (write->mode == DATABASE_REPLACE) {
         add_statement(script, NULL, sql_format(translation, "DELETE FROM %s", part->table));
     } else if (write->mode == DATABASE_MODE_UNSET) {
@@ -214,7 +216,7 @@ static bool add_database_script(struct translation *translation, struct weir_tex
         add_statement(script, NULL, loads[component->index].insert);
     }
     *is_whole &= add_user_sql(translation, script, "sql_after");
-    weir_text_add(script, "COMMIT;\n");
+    weir_text_add(script, translation->dialect->tables->script_end);
     return true;
 }
 

@@ -114,6 +114,9 @@ const char *sql_cast_plain_text(struct translation *translation, const char *rea
 
 static const char *to_float(struct translation *translation, const char *reached, struct sql_value value)
 {
+    /* Only from text is it sure to find the nearest. */
+    if (translation->dialect->quirks->is_strictly_typed && value.type.kind == WEIR_DECIMAL)
+        value.sql = translation->dialect->decimal_to_text(translation, value);
     if (!translation->dialect->quirks->scales_decimals || !value.type.scale)
         return sql_cast(translation, value.sql, TYPE_OF(WEIR_FLOAT));
     if (value.type.precision > FLOAT_DIGITS)
@@ -144,12 +147,13 @@ const char *sql_convert(struct translation *translation, const char *reached, st
     } else if (from.kind == WEIR_TEXT) {
         converted = translation->dialect->from_text(translation, reached, value, to);
     } else if (from.kind == WEIR_BOOL) {
-        value.sql = SQL_FILL(translation, "CASE WHEN $1 THEN -1 WHEN NOT $1 THEN 0 END", value.sql);
+        value.sql =
+            SQL_FILL(translation, "CASE WHEN $1 THEN -1 WHEN NOT $1 THEN 0 END", sql_is_true(translation, value.sql));
         value.type = TYPE_OF(WEIR_INT);
         value.sql = sql_cast(translation, value.sql, value.type);
         converted = sql_convert(translation, reached, value, to);
     } else if (to.kind == WEIR_BOOL) {
-        converted = SQL_FILL(translation, "($1 <> 0)", value.sql);
+        converted = sql_truth(translation, SQL_FILL(translation, "($1 <> 0)", value.sql));
     } else if (type_is_exact(from)) {
         converted =
             type_is_exact(to) ? between_exact(translation, reached, value, to) : to_float(translation, reached, value);
@@ -165,6 +169,15 @@ void guard_ascii(struct translation *translation, const char *reached, const cha
                   "%s: some text is not ASCII, and SQL has other rules for its case", label);
 }
 
+void guard_characters(struct translation *translation, const char *reached, struct sql_value value)
+{
+    const char *is_odd = translation->dialect->functions->has_odd_character;
+    if (is_odd && value.type.kind == WEIR_TEXT)
+        guard_against(translation, reached, SQL_FILL(translation, is_odd, value.sql),
+                      "%s: some text has a character that %s counts or orders otherwise", value.label,
+                      translation->dialect->title);
+}
+
 void guard_minus_zero(struct translation *translation, const struct weir_schema *schema, size_t column)
 {
     if (schema->fields[column].type.kind == WEIR_FLOAT && has_engine(translation))
@@ -172,6 +185,14 @@ void guard_minus_zero(struct translation *translation, const struct weir_schema 
                       SQL_FILL(translation, translation->dialect->functions->is_minus_zero,
                                sql_column(translation, schema, column)),
                       "%s: SQL does not tell -0 from 0", schema->fields[column].name);
+}
+
+void guard_extreme(struct translation *translation, const struct weir_schema *schema, size_t column)
+{
+    const struct weir_field *field = &schema->fields[column];
+    guard_characters(translation, NULL,
+                     (struct sql_value){sql_column(translation, schema, column), field->type, field->name});
+    guard_minus_zero(translation, schema, column);
 }
 
 const char *sql_column_as(struct translation *translation, const struct weir_schema *schema, size_t column,
@@ -186,16 +207,21 @@ const char *sql_key(struct translation *translation, const struct weir_schema *s
                     struct weir_type as)
 {
     const char *value = sql_column_as(translation, schema, key->column, as);
+    guard_characters(translation, NULL, (struct sql_value){value, as, schema->fields[key->column].name});
+    if (as.kind == WEIR_BYTES) /* which may be refused, and the order terms are written too late for that */
+        return sql_collated(translation, value, as);
     if (as.kind == WEIR_TEXT && key->nopad)
         value = SQL_FILL(translation, "rtrim($1)", value);
     if (as.kind != WEIR_TEXT || !key->nocase)
         return value;
     guard_ascii(translation, NULL, value, schema->fields[key->column].name);
-    return SQL_FILL(translation, "lower($1)", sql_collated(translation, value, as));
+    return SQL_FILL(translation, translation->dialect->functions->lower, value);
 }
 
 const char *sql_exported(struct translation *translation, const char *value, struct weir_type type, bool is_stored)
 {
+    if (translation->dialect->quirks->is_strictly_typed && type.kind == WEIR_DECIMAL)
+        return sql_cast(translation, value, type);
     if (!translation->dialect->quirks->scales_decimals || type.kind != WEIR_DECIMAL)
         return value;
     if (is_stored && type.precision <= FLOAT_DIGITS)

@@ -21,7 +21,9 @@ struct sql_value {
 /* What the catalog says of a table's column. */
 struct sql_stored_column {
     struct weir_type type;
+    const char *type_name;
     int native; /* the driver's own code for the type */
+    int64_t tick_step;
     bool single_precision, prefers_numbers;
 };
 
@@ -40,13 +42,17 @@ struct sql_quirks {
     bool lacks_schemas;          /* a point is part of a table's name */
     bool freezes_clock;          /* now() stands still in a transaction */
     bool orders_by_weir_key;     /* its driver's ORDER BY may call a function that only weir's connections have */
-    size_t max_name_bytes;       /* 0 is no limit */
+    bool pads_when_comparing;    /* text with spaces and bytes with zeros, so both sides must be `collated` */
+    bool is_strictly_typed;      /* constants, results and the sides of a wide sum need a cast */
+    uint8_t max_case_depth;      /* 0 is no limit */
+    size_t max_name_bytes;       /* likewise */
     const char *unsafe_in_name;  /* if set, columns go by position, and one with any of these gets another name */
 };
 
 /* Operators and functions. Where NULL is allowed, an expression that needs the form stays in the engine. */
 struct sql_functions {
-    const char *int_divide; /* the bare operator */
+    const char *int_divide, *concatenate; /* the bare operators */
+    const char *count;                    /* the bare name, for 64 bits */
     /* Of ints or decimals. For scaled decimals, $2 of ceiling and floor is 1 at their scale. */
     const char *abs, *sign, *ceiling, *floor;
     const char *bit_xor, *hex;
@@ -66,6 +72,7 @@ struct sql_functions {
     const char *is_overflow;        /* of an exact result; NULL if the database raises an error itself */
     const char *is_wrong_codepoint; /* $0 is codepoint's result for $1; NULL if it never is */
     const char *is_outside_years;   /* $1 is the result of adding $2 to $3 */
+    const char *has_odd_character;  /* one that it counts or orders otherwise; NULL if there is none */
     const char *is_not_ascii, *is_minus_zero;
 };
 
@@ -74,22 +81,31 @@ struct sql_tables {
     const struct sql_syntax *syntax; /* of the user's own SQL */
     /* For CREATE TABLE; may be NULL, if the names are those for a CAST. Gives NULL when out of memory. */
     const char *(*column_type)(struct weir_type type, struct weir_arena *arena);
+    const char *const *key_types; /* by kind, where a primary key's type differs; may be NULL */
     /* A stored value as the field's type, with guards for what does not fit. `column` is NULL if it is not known. */
     const char *(*read_value)(struct translation *translation, const char *stored, const struct weir_field *field,
                               const struct sql_stored_column *column);
     /* Whether an INSERT stores each value as it is, in a column whose type can hold it. */
     bool (*stores_unchanged)(const struct sql_stored_column *column, struct weir_type type);
-    const char *row_number;     /* of the rows of `t`, in the order that the engine would get them */
-    const char *keep_row_order; /* ends a subquery whose rows must come as they do when it runs alone */
-    const char *insert_options; /* after an INSERT's columns */
+    /* Why the user's query cannot stand in parentheses, or NULL. May be NULL. */
+    const char *(*subquery_obstacle)(const char *query);
+    const char *row_number;       /* of the rows of `t`, in the order that the engine would get them */
+    const char *keep_row_order;   /* ends a subquery so that its rows come as they do alone; NULL if nothing does */
+    const char *insert_options;   /* after an INSERT's columns */
+    const char *create_table;     /* $1 with the columns $2, unless it is there; $3 is its name as text */
+    const char *temporary_prefix; /* of a table that SELECT INTO makes; NULL for CREATE TEMPORARY TABLE */
 
     /* Queries of the catalog. $1 is the text of a table's name or of a query. */
-    const char *encoding, *utf8;    /* and its answer for UTF-8 */
+    const char *encoding, *utf8;    /* and its answer for UTF-8; may be NULL */
+    const char *row_key;            /* the unique columns that a table is stored by, each with 1 if it descends; */
+    const char *null_row_key;       /* and a NULL for one. Both may be NULL. */
     const char *view_definitions;   /* of all that $1 may name, and that those may */
     const char *volatile_functions; /* that those may call; may be NULL */
+    const char *varying_words;      /* its own for clocks, random values and dirty reads, with a space around each */
 
     /* Makes the shell stop at an error, and begins the transaction. */
     const char *(*script_start)(bool checks_foreign_keys);
+    const char *script_end;
     const char *check_end; /* ends a statement, so that the shell prints nothing for it */
 };
 
@@ -100,23 +116,26 @@ struct sql_dialect {
     const struct sql_functions *functions;
     const struct sql_tables *tables; /* NULL if spark-sql runs it, on CSV files */
 
-    const char *quote;              /* the one character around names */
-    const char *escaped_characters; /* in a string, beside control characters */
-    const char *escape;             /* of one, whose code is $1, or $2 in four hex digits */
-    const char *escaped_string;     /* around the text $1, if it has any */
-    const char *const *type_names;  /* by native kind, for a CAST. A decimal's precision and scale are added. */
-    const char *null;               /* of the type $1 */
+    const char *quote;                   /* the one character around names */
+    const char *escaped_characters;      /* in a string, beside control characters */
+    const char *escape;                  /* of one, whose code is $1, or $2 in four hex digits */
+    const char *string, *escaped_string; /* around the text $1, without any and with some */
+    const char *const *type_names;       /* by native kind, for a CAST. A decimal's precision and scale are added. */
+    const char *text_cast;               /* NULL for a plain CAST */
+    const char *null;                    /* NULL for a cast of NULL */
     /* Any but text or NULL. `written` is weir's spelling of it. */
     const char *(*constant)(struct translation *translation, struct weir_type type, const struct value *value,
                             const char *written);
 
-    const char *collated;               /* text that compares by code point */
+    const char *truth, *is_true;        /* a condition as a bool, and a bool as a condition */
+    const char *collated, *uncollated;  /* text made to compare by code point, and made a plain value again */
     const char *ascending, *descending; /* after a key of ORDER BY, with NULL lowest */
+    const char *any_order;              /* for a window that has no ORDER BY */
     const char *inner_join;             /* which searches its right side */
     const char *keys_equal;             /* l.$1 and r.$2 */
     const char *keys_not_distinct;      /* the same, where NULLs are equal */
     const char *fence;                  /* a SELECT of all of $1 that no expression is moved into; NULL if none is */
-    const char *raise;                  /* an int that fails with the text $1 in its error */
+    const char *raise;                  /* an int that fails with the text $1 in its error; NULL for RAISERROR */
 
     const char *bool_to_text, *date_to_text, *time_to_text, *timestamp_to_text;
     const char *date_to_timestamp, *timestamp_to_date, *timestamp_to_time;
@@ -136,7 +155,7 @@ extern const struct sql_dialect *const all_dialects[];
 const char *dialect_type_name(const struct sql_dialect *dialect, struct weir_type type, struct weir_arena *arena);
 
 /* What the drivers, and Spark's launcher, take from their own dialects. */
-extern const struct sql_dialect sqlite_dialect, postgres_dialect, spark_dialect;
+extern const struct sql_dialect sqlite_dialect, postgres_dialect, tsql_dialect, spark_dialect;
 extern const struct sql_syntax sqlite_syntax, postgres_syntax;
 const char *sqlite_type_name(struct weir_type type, struct weir_arena *arena);
 
@@ -144,6 +163,13 @@ static inline const char *postgres_type_name(struct weir_type type, struct weir_
 {
     return dialect_type_name(&postgres_dialect, type, arena);
 }
+
+#define TSQL_BINARY_COLLATION " COLLATE Latin1_General_100_BIN2"
+/* A key holds 900 bytes, and ignores case unless told. */
+#define TSQL_TEXT_KEY_TYPE "nvarchar(450)" TSQL_BINARY_COLLATION
+#define TSQL_BYTES_KEY_TYPE "varbinary(900)"
+/* There is no snapshot, so locks keep what a check has read. Babelfish refuses this level. */
+#define TSQL_HOLD_READS "IF serverproperty('Babelfish') IS NULL SET TRANSACTION ISOLATION LEVEL SERIALIZABLE"
 
 /* Each takes an initializer with a comma after every entry, and fails to compile if an entry is missing. C itself
  * would make that one NULL. The structs that are counted hold only pointers. */

@@ -19,6 +19,7 @@ enum hazard {
     MAY_OVERFLOW,
     DIVIDES,     /* by its second argument */
     NEEDS_ASCII, /* unless the dialect maps all of Unicode */
+    COUNTS,      /* characters, as do those below */
     DECODES,     /* see is_wrong_codepoint */
     TAKES_COUNT, /* its last argument must be 0 or more */
     TAKES_RANGE  /* and the one before it 1 or more */
@@ -66,19 +67,19 @@ static struct operator_form find_form(struct translation *translation, enum expr
 
         {OP_NOT, WEIR_BOOL, "(NOT $1)", IS_SAFE},
 
-        {OP_LEN, WEIR_TEXT, own->len, IS_SAFE},
+        {OP_LEN, WEIR_TEXT, own->len, COUNTS},
         {OP_LEFT, WEIR_TEXT, own->left, TAKES_COUNT},
         {OP_RIGHT, WEIR_TEXT, own->right, TAKES_COUNT},
         {OP_SUBSTRING, WEIR_TEXT, own->substring, TAKES_RANGE},
         {OP_REPLACE, WEIR_TEXT, own->replace, IS_SAFE},
-        {OP_TRIM, WEIR_TEXT, "trim($1)", IS_SAFE},
+        {OP_TRIM, WEIR_TEXT, "ltrim(rtrim($1))", IS_SAFE},
         {OP_LTRIM, WEIR_TEXT, "ltrim($1)", IS_SAFE},
         {OP_RTRIM, WEIR_TEXT, "rtrim($1)", IS_SAFE},
-        {OP_REVERSE, WEIR_TEXT, own->reverse, IS_SAFE},
+        {OP_REVERSE, WEIR_TEXT, own->reverse, COUNTS},
         {OP_CODEPOINT, WEIR_TEXT, own->codepoint, DECODES},
         {OP_UPPER, WEIR_TEXT, own->upper, NEEDS_ASCII},
         {OP_LOWER, WEIR_TEXT, own->lower, NEEDS_ASCII},
-        {OP_FINDSTRING, WEIR_TEXT, own->findstring, IS_SAFE},
+        {OP_FINDSTRING, WEIR_TEXT, own->findstring, COUNTS},
         {OP_MD5, WEIR_TEXT, own->md5, IS_SAFE},
         {OP_SHA256, WEIR_TEXT, own->sha256, IS_SAFE},
         {OP_LPAD, WEIR_TEXT, own->lpad, IS_SAFE},
@@ -150,6 +151,8 @@ static void guard_hazard(const struct sql_call *call, enum hazard hazard)
         guard_overflow(call);
     if (hazard == NEEDS_ASCII && !call->quirks->maps_unicode_case)
         guard_ascii(call->translation, call->reached, call->sql[1], call->label);
+    if (hazard >= COUNTS)
+        guard_characters(call->translation, call->reached, argument_of(call, 0));
     if (hazard == DECODES && dialect->functions->is_wrong_codepoint)
         guard_call(call, dialect->functions->is_wrong_codepoint,
                    sql_format(call->translation, "%s cannot tell a character's number", dialect->title));
@@ -217,7 +220,9 @@ static const char *decimal_arithmetic(const struct sql_call *call)
     const char *sides[2];
     for (size_t side = 0; side < 2; side++) {
         sides[side] = is_product ? call->sql[side + 1] : at_scale(call, side, expr->type.scale);
-        if (call->quirks->rounded_scale && expr->arguments[side]->type.kind == WEIR_INT)
+        if (call->quirks->is_strictly_typed && is_capped && !is_product)
+            sides[side] = sql_cast(translation, sides[side], expr->type);
+        else if (call->quirks->rounded_scale && expr->arguments[side]->type.kind == WEIR_INT)
             sides[side] = sql_cast(translation, sides[side], expr_exact_type(expr->arguments[side]));
     }
     if (call->quirks->rounded_scale && is_capped && expr->type.scale > call->quirks->rounded_scale)
@@ -268,8 +273,11 @@ static const char *comparison(const struct sql_call *call)
     static const char *const symbols[] = {[ORDER_LESS] = "<",    [ORDER_LESS | ORDER_EQUAL] = "<=",
                                           [ORDER_EQUAL] = "=",   [ORDER_LESS | ORDER_GREATER] = "<>",
                                           [ORDER_GREATER] = ">", [ORDER_GREATER | ORDER_EQUAL] = ">="};
+    bool orders = !(call->expr->accepted & ORDER_LESS) != !(call->expr->accepted & ORDER_GREATER);
+    for (size_t side = 0; orders && side < 2; side++)
+        guard_characters(translation, call->reached, argument_of(call, side));
     return SQL_FILL(translation, "($1 $2 $3)", sql_collated(translation, at_scale(call, 0, scale), left->type),
-                    symbols[call->expr->accepted], at_scale(call, 1, scale));
+                    symbols[call->expr->accepted], sql_other_side(translation, at_scale(call, 1, scale), left->type));
 }
 
 static const char *membership(const struct sql_call *call)
@@ -285,6 +293,8 @@ static const char *membership(const struct sql_call *call)
         if (expr->set->has_null)
             sql_list_add(translation, &values, sql_null(translation, type));
     }
+    for (size_t index = 0; index < values.count; index++)
+        values.items[index] = sql_other_side(translation, values.items[index], type);
     return SQL_FILL(translation, "($1 IN ($2))", sql_collated(translation, call->sql[1], type),
                     sql_joined(translation, &values, ", "));
 }
@@ -295,13 +305,15 @@ static const char *extreme(const struct sql_call *call)
     struct translation *translation = call->translation;
     const struct expr *expr = call->expr;
     struct sql_list cases = {0};
+    for (size_t index = 0; index < expr->count; index++)
+        guard_characters(translation, call->reached, argument_of(call, index));
     for (size_t index = 1; index < expr->count; index++) {
         const char *value = sql_collated(translation, call->sql[index], expr->type);
         struct sql_list tests = {0};
         for (size_t later = index + 1; later <= expr->count; later++)
             sql_list_add(translation, &tests,
-                         SQL_FILL(translation, "($1 $2 $3 OR $3 IS NULL)", value,
-                                  expr->op == OP_GREATEST ? ">=" : "<=", call->sql[later]));
+                         SQL_FILL(translation, "($1 $2 $3 OR $3 IS NULL)", value, expr->op == OP_GREATEST ? ">=" : "<=",
+                                  sql_other_side(translation, call->sql[later], expr->type)));
         sql_list_add(
             translation, &cases,
             SQL_FILL(translation, "WHEN $1 THEN $2", sql_joined(translation, &tests, " AND "), call->sql[index]));
@@ -316,8 +328,9 @@ static const char *cast_call(const struct sql_call *call)
     struct translation *translation = call->translation;
     const struct expr *expr = call->expr;
     struct sql_value value = {call->sql[1], expr->arguments[0]->type, call->label};
+    const struct sql_functions *functions = translation->dialect->functions;
     if (expr->op == OP_CHECK_LENGTH) {
-        guard_call(call, sql_format(translation, "length($1) > %lld", (long long)expr->range.max),
+        guard_call(call, sql_format(translation, "%s > %lld", functions->len, (long long)expr->range.max),
                    "some text is too long");
     } else if (expr->op == OP_CHECK_RANGE) {
         guard_call(call,
@@ -330,7 +343,7 @@ static const char *cast_call(const struct sql_call *call)
         if (style->decimal_mark == ',')
             return sql_refuse(translation, "SQL does not read a decimal comma");
         if (style->comma_is_likely && !style->decimal_mark)
-            guard_call(call, "substr($1, length($1) - 3, 1) = '.'", "a number can be read two ways; set decimal_mark");
+            guard_call(call, "$1 LIKE '%.___'", "a number can be read two ways; set decimal_mark");
     }
     return sql_convert(translation, call->reached, value, expr->type);
 }
@@ -364,7 +377,8 @@ static const char *translate_call(const struct sql_call *call)
         return sql_fill(translation, "($1 IS NULL)", call->sql);
     if (op == OP_CONCATENATE)
         return SQL_FILL(translation, "($1)",
-                        sql_joined(translation, &(struct sql_list){call->sql + 1, call->expr->count}, " || "));
+                        sql_joined(translation, &(struct sql_list){call->sql + 1, call->expr->count},
+                                   translation->dialect->functions->concatenate));
     if (op == OP_DATEPART || op == OP_DATEADD || op == OP_DATEDIFF || op == OP_DATETRUNC)
         return sql_date_function(translation, call->reached, call->expr, call->sql, call->label);
     if (kind == WEIR_DECIMAL && (op == OP_ADD || op == OP_SUBTRACT || op == OP_MULTIPLY || op == OP_DIVIDE))
@@ -379,22 +393,25 @@ static const char *translate_call(const struct sql_call *call)
 static const char *narrowed(struct translation *translation, const char *reached, const char *form, const char *value)
 {
     const char *condition = SQL_FILL(translation, form, value);
-    return reached ? SQL_FILL(translation, "CASE WHEN $1 THEN $2 END", reached, condition) : condition;
+    return reached ? SQL_FILL(translation, "CASE WHEN $1 THEN CASE WHEN $2 THEN 1 END END = 1", reached, condition)
+                   : condition;
 }
 
 static const char *logic(struct translation *translation, const char *reached, const struct weir_schema *schema,
                          const struct expr *expr)
 {
     bool is_and = expr->kind == EXPR_AND;
-    const char *left = sql_expression(translation, reached, schema, expr->arguments[0]);
+    const char *left = sql_condition(translation, reached, schema, expr->arguments[0]);
     if (!expr->arguments[1]->is_light || translation->dialect->quirks->scales_decimals)
-        reached = narrowed(translation, reached, is_and ? "coalesce($1, 1 = 1)" : "NOT coalesce($1, 1 = 0)", left);
-    const char *right = sql_expression(translation, reached, schema, expr->arguments[1]);
+        reached = narrowed(translation, reached,
+                           is_and ? "CASE WHEN NOT $1 THEN 1 END IS NULL" : "CASE WHEN $1 THEN 1 END IS NULL", left);
+    const char *right = sql_condition(translation, reached, schema, expr->arguments[1]);
     if (translation->dialect->quirks->reorders_logic && !expr->arguments[1]->is_light)
-        return SQL_FILL(translation,
-                        is_and ? "CASE $1 WHEN FALSE THEN FALSE WHEN TRUE THEN $2 ELSE $2 AND NULL END"
-                               : "CASE $1 WHEN TRUE THEN TRUE WHEN FALSE THEN $2 ELSE $2 OR NULL END",
-                        left, right);
+        return sql_is_true(translation,
+                           SQL_FILL(translation,
+                                    is_and ? "CASE WHEN NOT $1 THEN $3 WHEN NOT $2 THEN $3 WHEN $1 AND $2 THEN $4 END"
+                                           : "CASE WHEN $1 THEN $4 WHEN $2 THEN $4 WHEN NOT ($1 OR $2) THEN $3 END",
+                                    left, right, sql_bool(translation, false), sql_bool(translation, true)));
     return SQL_FILL(translation, is_and ? "($1 AND $2)" : "($1 OR $2)", left, right);
 }
 
@@ -404,11 +421,12 @@ static const char *choice(struct translation *translation, const char *reached, 
 {
     struct sql_list parts = {0};
     for (size_t index = 0; index + 1 < expr->count; index += 2) {
-        const char *condition = sql_expression(translation, reached, schema, expr->arguments[index]);
+        const char *condition = sql_condition(translation, reached, schema, expr->arguments[index]);
         const char *value = sql_expression(translation, narrowed(translation, reached, "$1", condition), schema,
                                            expr->arguments[index + 1]);
         sql_list_add(translation, &parts,
-                     SQL_FILL(translation, "WHEN $1 THEN $2 WHEN $1 IS NULL THEN NULL", condition, value));
+                     SQL_FILL(translation, "WHEN $1 THEN $2 WHEN $3 IS NULL THEN NULL", condition, value,
+                              sql_truth(translation, condition)));
         reached = narrowed(translation, reached, "NOT $1", condition);
     }
     return SQL_FILL(translation, "CASE $1 ELSE $2 END", sql_joined(translation, &parts, " "),
@@ -434,13 +452,23 @@ static const char *label_of(struct translation *translation, const struct weir_s
     return sql_format(translation, "%s", expr_source_label(expr).text);
 }
 
-const char *sql_expression(struct translation *translation, const char *reached, const struct weir_schema *schema,
-                           const struct expr *expr)
+static bool is_condition(const struct expr *expr)
+{
+    return expr->kind == EXPR_AND || expr->kind == EXPR_OR ||
+           (expr->kind == EXPR_CALL &&
+            (expr->op == OP_COMPARE || expr->op == OP_IN || expr->op == OP_ISNULL || expr->op == OP_NOT));
+}
+
+/* Gives a condition or a value, as is_condition says. */
+static const char *translate(struct translation *translation, const char *reached, const struct weir_schema *schema,
+                             const struct expr *expr)
 {
     if (translation->part->reason)
         return "";
     if (!type_def_of(expr->type)->is_native)
         return sql_refuse(translation, "SQL has no type %s", weir_type_label(expr->type).text);
+    if (expr->kind == EXPR_CONSTANT && expr->type.kind == WEIR_TEXT && translation->dialect->quirks->is_strictly_typed)
+        return sql_cast(translation, sql_literal(translation, expr->type, &expr->constant), expr->type);
     if (expr->kind == EXPR_CONSTANT)
         return sql_literal(translation, expr->type, &expr->constant);
     if (expr->kind == EXPR_COLUMN)
@@ -464,6 +492,21 @@ const char *sql_expression(struct translation *translation, const char *reached,
     if (!call.sql)
         return "";
     for (size_t index = 0; index < expr->count; index++)
-        call.sql[index + 1] = sql_expression(translation, reached, schema, expr->arguments[index]);
+        call.sql[index + 1] =
+            (expr->op == OP_NOT ? sql_condition : sql_expression)(translation, reached, schema, expr->arguments[index]);
     return translate_call(&call);
+}
+
+const char *sql_expression(struct translation *translation, const char *reached, const struct weir_schema *schema,
+                           const struct expr *expr)
+{
+    const char *sql = translate(translation, reached, schema, expr);
+    return is_condition(expr) ? sql_truth(translation, sql) : sql;
+}
+
+const char *sql_condition(struct translation *translation, const char *reached, const struct weir_schema *schema,
+                          const struct expr *expr)
+{
+    const char *sql = translate(translation, reached, schema, expr);
+    return is_condition(expr) ? sql : sql_is_true(translation, sql);
 }

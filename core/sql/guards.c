@@ -18,15 +18,23 @@ struct span guard_message(const char *error)
     return (struct span){start, (size_t)(end - start)};
 }
 
-void guard_value(struct translation *translation, const char *reached, const char *value)
+static void add_guard(struct translation *translation, const char *form, const char *reached, const char *value)
 {
     if (reached)
         value = SQL_FILL(translation, "CASE WHEN $1 THEN $2 END", reached, value);
-    const char *guard = sql_format(translation, "count(%s)", value);
+    const char *guard = SQL_FILL(translation, form, value);
+    sql_check_depth(translation, guard);
     for (size_t index = 0; index < translation->guards.count; index++)
         if (strcmp(translation->guards.items[index], guard) == 0)
             return;
     sql_list_add(translation, &translation->guards, guard);
+}
+
+/* Where no value can raise an error, each guard gives its message or else NULL. */
+void guard_value(struct translation *translation, const char *reached, const char *value)
+{
+    add_guard(translation, translation->dialect->raise ? "count($1)" : "CASE WHEN count_big($1) < 0 THEN N'' END",
+              reached, value);
 }
 
 void guard_against(struct translation *translation, const char *reached, const char *condition, const char *format, ...)
@@ -36,8 +44,10 @@ void guard_against(struct translation *translation, const char *reached, const c
     const char *problem = weir_vformat(translation->arena, format, arguments);
     va_end(arguments);
     const char *message = sql_format(translation, OPENING "%s: %s" CLOSING, translation->component->name, problem);
-    const char *raise = SQL_FILL(translation, translation->dialect->raise, sql_text(translation, message));
-    guard_value(translation, reached, SQL_FILL(translation, "CASE WHEN $1 THEN $2 END", condition, raise));
+    const char *raise = translation->dialect->raise;
+    message = SQL_FILL(translation, raise ? raise : "$1", sql_text(translation, message));
+    add_guard(translation, raise ? "count($1)" : "max($1)", reached,
+              SQL_FILL(translation, "CASE WHEN $1 THEN $2 END", condition, message));
 }
 
 void guard_stored(struct translation *translation, const char *is_odd, const struct weir_field *field)
@@ -46,16 +56,26 @@ void guard_stored(struct translation *translation, const char *is_odd, const str
                   weir_type_label(field->type).text);
 }
 
+static const char *check_of(struct translation *translation, const struct sql_list *guards, const struct relation *over)
+{
+    const char *with = sql_with_clause(translation, over);
+    if (translation->dialect->raise)
+        return sql_format(translation, "%sSELECT n FROM (\n  SELECT %s AS n\n  FROM %s\n) AS counted WHERE n < 0", with,
+                          sql_joined(translation, guards, "\n       + "), over->name);
+    const char *found = sql_format(translation, "@found%zu", ++translation->hidden_count);
+    return sql_format(translation,
+                      "DECLARE %s nvarchar(max);\n%sSELECT %s = concat(N'',\n       %s)\n  FROM %s;\n"
+                      "IF %s <> N'' RAISERROR(N'%%s', 16, 1, %s)",
+                      found, with, found, sql_joined(translation, guards, ",\n       "), over->name, found, found);
+}
+
 void guards_to_checks(struct translation *translation, const struct relation *over)
 {
     struct sql_list guards = translation->guards;
     translation->guards = (struct sql_list){0};
     for (size_t first = 0; first < guards.count && !translation->part->reason; first += GUARDS_PER_CHECK) {
         struct sql_list some = {guards.items + first, MIN(guards.count - first, (size_t)GUARDS_PER_CHECK)};
-        const char *body =
-            sql_format(translation, "SELECT n FROM (\n  SELECT %s AS n\n  FROM %s\n) AS counted WHERE n < 0",
-                       sql_joined(translation, &some, "\n       + "), over->name);
-        sql_list_add(translation, &translation->part->checks, sql_statement(translation, over, body));
+        sql_list_add(translation, &translation->part->checks, check_of(translation, &some, over));
     }
 }
 
@@ -81,6 +101,7 @@ static const struct relation *check_neighbours(struct translation *translation, 
         const char *value = sql_key(translation, rows->schema, key, type);
         const char *previous = query_add_hidden(&query, sql_format(translation, "lag(%s) %s", value, window));
         value = sql_collated(translation, value, type);
+        previous = sql_other_side(translation, previous, type);
         sql_list_add(translation, &cases,
                      SQL_FILL(translation,
                               "WHEN $1 < $2 OR ($1 IS NULL AND $2 IS NOT NULL) THEN 0 "

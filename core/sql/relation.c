@@ -117,6 +117,7 @@ const struct relation *query_finish(struct sql_query *query, const char *role, c
     relation->name = relation_name(translation, role);
     relation->select = from ? query_select(query, from) : relation->select;
     relation->schema = schema;
+    sql_check_depth(translation, relation->select);
     WEIR_EACH (field, schema->fields, schema->count) {
         if (!type_def_of(field->type)->is_native)
             sql_refuse(translation, "SQL has no type for %s", field->name);
@@ -156,14 +157,19 @@ static void add_definitions(struct weir_text *text, const struct relation *relat
                      materializes && relation->is_searched ? "MATERIALIZED " : "", relation->select);
 }
 
-const char *sql_statement(struct translation *translation, const struct relation *relation, const char *body)
+const char *sql_with_clause(struct translation *translation, const struct relation *relation)
 {
     if (!relation->select)
-        return body;
+        return "";
     struct weir_text text = {.memory = translation->arena->memory};
     bool *written = WEIR_ARENA_NEW(translation->arena, bool, translation->relation_count + 1);
     if (written && !translation->arena->exhausted)
         add_definitions(&text, relation, translation->dialect->quirks->indexes_materialized, written);
-    weir_text_format(&text, "\n%s", body);
+    weir_text_add(&text, "\n");
     return weir_text_keep(&text, translation->arena);
+}
+
+const char *sql_statement(struct translation *translation, const struct relation *relation, const char *body)
+{
+    return sql_format(translation, "%s%s", sql_with_clause(translation, relation), body);
 }

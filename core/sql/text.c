@@ -1,6 +1,7 @@
 /* Names, constants and types, and the building of text. */
 #include "sql/translation.h"
 
+#include "data/sql_text/sql_tokens.h"
 #include "data/values/format.h"
 
 #include <limits.h>
@@ -119,7 +120,7 @@ const char *sql_string(struct translation *translation, struct span text)
                                          sql_format(translation, "%04X", byte)));
     }
     const char *inside = weir_text_keep(&out, translation->arena);
-    return SQL_FILL(translation, has_escapes ? dialect->escaped_string : "'$1'", inside);
+    return SQL_FILL(translation, has_escapes ? dialect->escaped_string : dialect->string, inside);
 }
 
 const char *sql_text(struct translation *translation, const char *text)
@@ -143,17 +144,65 @@ const char *sql_type(struct translation *translation, struct weir_type type)
 
 const char *sql_cast(struct translation *translation, const char *value, struct weir_type type)
 {
-    return SQL_FILL(translation, "CAST($1 AS $2)", value, sql_type(translation, type));
+    const char *own = type.kind == WEIR_TEXT ? translation->dialect->text_cast : NULL;
+    return SQL_FILL(translation, own ? own : "CAST($1 AS $2)", value, sql_type(translation, type));
 }
 
 const char *sql_null(struct translation *translation, struct weir_type type)
 {
-    return SQL_FILL(translation, translation->dialect->null, sql_type(translation, type));
+    if (type.kind == ROW_KEY_TYPE.kind)
+        return translation->dialect->tables->null_row_key;
+    return translation->dialect->null ? translation->dialect->null : sql_cast(translation, "NULL", type);
 }
 
 const char *sql_collated(struct translation *translation, const char *value, struct weir_type type)
 {
+    if (type.kind == WEIR_BYTES && translation->dialect->quirks->pads_when_comparing)
+        return sql_refuse(translation, "%s overlooks trailing zeros as it compares bytes", translation->dialect->title);
     return type.kind == WEIR_TEXT ? SQL_FILL(translation, translation->dialect->collated, value) : value;
+}
+
+const char *sql_other_side(struct translation *translation, const char *value, struct weir_type type)
+{
+    return translation->dialect->quirks->pads_when_comparing ? sql_collated(translation, value, type) : value;
+}
+
+const char *sql_uncollated(struct translation *translation, const char *value, struct weir_type type)
+{
+    return type.kind == WEIR_TEXT ? SQL_FILL(translation, translation->dialect->uncollated, value) : value;
+}
+
+const char *sql_truth(struct translation *translation, const char *condition)
+{
+    return SQL_FILL(translation, translation->dialect->truth, condition);
+}
+
+const char *sql_is_true(struct translation *translation, const char *value)
+{
+    return SQL_FILL(translation, translation->dialect->is_true, value);
+}
+
+const char *sql_bool(struct translation *translation, bool value)
+{
+    return sql_literal(translation, TYPE_OF(WEIR_BOOL), &(struct value){.integer = value});
+}
+
+/* COALESCE and NULLIF are short for a CASE. Each bit of `levels` says whether a bracket that is open is one. */
+void sql_check_depth(struct translation *translation, const char *sql)
+{
+    const struct sql_dialect *dialect = translation->dialect;
+    if (!dialect->quirks->max_case_depth)
+        return;
+    struct scanner scanner = {dialect->tables->syntax, sql, sql};
+    uint64_t levels = 0;
+    for (struct token token, previous = {0}; (token = sql_next_token(&scanner)).kind != TOKEN_END; previous = token) {
+        if (*token.start == '(' || IS_WORD(token, "CASE"))
+            levels = levels << 1 | (*token.start != '(' || IS_WORD(previous, "COALESCE", "NULLIF"));
+        else if (*token.start == ')' || IS_WORD(token, "END"))
+            levels >>= 1;
+        if (__builtin_popcountll(levels) > dialect->quirks->max_case_depth || levels >> 63)
+            sql_refuse(translation, "an expression is nested too deeply for %s", dialect->title);
+    }
 }
 
 const char *sql_numeral(struct translation *translation, const char *written)

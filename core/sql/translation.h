@@ -29,6 +29,9 @@ struct sql_list {
     size_t count;
 };
 
+/* Of a term that is a table's own key for its rows. It is only sorted by, as it is. */
+#define ROW_KEY_TYPE TYPE_OF(WEIR_KIND_COUNT)
+
 struct order_term {
     const char *name; /* quoted */
     struct weir_type type;
@@ -116,6 +119,15 @@ const char *sql_literal(struct translation *translation, struct weir_type type, 
 const char *sql_null(struct translation *translation, struct weir_type type);
 /* The value, made to compare by code point if it is text. */
 const char *sql_collated(struct translation *translation, const char *value, struct weir_type type);
+/* What such a value is compared with. */
+const char *sql_other_side(struct translation *translation, const char *value, struct weir_type type);
+const char *sql_uncollated(struct translation *translation, const char *value, struct weir_type type);
+/* Not every dialect takes a condition for a bool, or a bool for a condition. */
+const char *sql_truth(struct translation *translation, const char *condition);
+const char *sql_is_true(struct translation *translation, const char *value);
+const char *sql_bool(struct translation *translation, bool value);
+/* Refuses SQL whose CASEs nest deeper than the dialect takes. */
+void sql_check_depth(struct translation *translation, const char *sql);
 
 /* ---- relation.c and ordering.c */
 
@@ -158,7 +170,9 @@ void sql_align_columns(struct translation *translation, struct sql_query *query,
 const struct relation *sql_stack_inputs(struct translation *translation, const char *role);
 /* The terms as the inside of an ORDER BY; "" if there are none. */
 const char *sql_order(struct translation *translation, const struct order_term *terms, size_t count);
-/* A whole statement: the WITH clause that `relation` needs, and then `body`. */
+/* The WITH clause that `relation` needs, or "". */
+const char *sql_with_clause(struct translation *translation, const struct relation *relation);
+/* A whole statement: that clause, and then `body`. */
 const char *sql_statement(struct translation *translation, const struct relation *relation, const char *body);
 
 /* ---- guards.c */
@@ -194,13 +208,20 @@ const char *sql_key(struct translation *translation, const struct weir_schema *s
 const char *sql_exported(struct translation *translation, const char *value, struct weir_type type, bool is_stored);
 /* Guards that text is ASCII, which is all that a database can be trusted to fold. */
 void guard_ascii(struct translation *translation, const char *reached, const char *text, const char *label);
+/* For a value that is ordered, or whose characters are counted. */
+void guard_characters(struct translation *translation, const char *reached, struct sql_value value);
 /* For a column where SQL keeps any one of equal values, and so might give 0 for -0. */
 void guard_minus_zero(struct translation *translation, const struct weir_schema *schema, size_t column);
+/* For a column whose min or max is taken. */
+void guard_extreme(struct translation *translation, const struct weir_schema *schema, size_t column);
 
 /* ---- expressions.c and calendar.c */
 
 const char *sql_expression(struct translation *translation, const char *reached, const struct weir_schema *schema,
                            const struct expr *expr);
+/* The same for a bool, where SQL wants a condition. */
+const char *sql_condition(struct translation *translation, const char *reached, const struct weir_schema *schema,
+                          const struct expr *expr);
 /* Without what is finer than `ticks`. */
 const char *sql_cut_seconds(struct translation *translation, struct sql_value datetime, int64_t ticks);
 /* DATEPART, DATEADD or DATEDIFF, given its arguments. */

@@ -2,7 +2,8 @@
 
 static const char *ordered_by(struct translation *translation, const struct order_term *terms, size_t count)
 {
-    return count ? sql_format(translation, " ORDER BY %s", sql_order(translation, terms, count)) : "";
+    return count ? sql_format(translation, " ORDER BY %s", sql_order(translation, terms, count))
+                 : translation->dialect->any_order;
 }
 
 struct sql_window sql_window(struct translation *translation, const struct relation *input, size_t partition_count,

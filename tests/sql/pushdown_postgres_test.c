@@ -2,7 +2,8 @@
 
 #include "support/postgres_server.h"
 
-static const struct test_database database = {"{type: postgres}", "psql -X -q", postgres_rows, postgres_empty, 8, 100};
+static const struct test_database database = {
+    "{type: postgres}", "psql -X -q", postgres_rows, postgres_empty, 8, 100, false};
 
 static void typed_flows_give_the_same_rows(void **state)
 {

@@ -17,7 +17,8 @@ static void empty(struct fixture *fixture)
     remove("test.db");
 }
 
-static const struct test_database database = {"{type: sqlite, path: test.db}", "sqlite3 test.db", rows, empty, 30, 600};
+static const struct test_database database = {
+    "{type: sqlite, path: test.db}", "sqlite3 test.db", rows, empty, 30, 600, false};
 
 static void typed_flows_give_the_same_rows(void **state)
 {

@@ -127,11 +127,13 @@ void check_random_expressions(struct fixture *fixture, const struct test_databas
 static void check_results(struct fixture *fixture, const struct test_database *database, struct random_flow *flow)
 {
     for (size_t result = 0; result < flow->result_count; result++) {
+        const char *line = database->is_tsql
+                               ? "+ concat(k, ',', t, ',', v)"
+                               : "|| coalesce(k || '', '') || ',' || coalesce(t, '') || ',' || coalesce(v || '', '')";
         const char *rows = database->rows(
-            fixture, FORMAT("SELECT CASE WHEN k IS NULL AND t IS NULL AND v IS NULL THEN '\"\"' ELSE '' END || "
-                            "coalesce(k || '', '') || ',' || coalesce(t, '') || ',' || coalesce(v || '', '') "
+            fixture, FORMAT("SELECT CASE WHEN k IS NULL AND t IS NULL AND v IS NULL THEN '\"\"' ELSE '' END %s "
                             "FROM out%zu; DELETE FROM out%zu",
-                            result, result));
+                            line, result, result));
         if (strcmp(sort_lines(fixture, FORMAT("k,t,v\n%s", rows)), random_flow_expected(flow, result)) != 0)
             fail_msg("out%zu differs for\n%s", result, flow->components.bytes);
     }
@@ -141,7 +143,11 @@ void check_random_flows(struct fixture *fixture, const struct test_database *dat
 {
     uint64_t count = random_rounds(database->random_flows), whole_count = 0;
     for (uint64_t round = 1; round <= count; round++) {
-        struct random_flow flow = {.fixture = fixture, .seed = round, .connection = "db", .one_source = round % 4 == 0};
+        struct random_flow flow = {.fixture = fixture,
+                                   .seed = round,
+                                   .connection = "db",
+                                   .orders_by_setting = database->is_tsql,
+                                   .one_source = round % 4 == 0};
         random_flow_make(&flow);
         database->empty(fixture);
         database->rows(fixture, flow.source_sql.bytes);
@@ -149,7 +155,8 @@ void check_random_flows(struct fixture *fixture, const struct test_database *dat
         assert_succeeded(result, flow.components.bytes);
         check_results(fixture, database, &flow);
         bool is_whole = !strstr(result.messages, "stays");
-        if (!is_whole && !strstr(result.messages, "not ASCII") && !strstr(result.messages, "too large for one"))
+        if (!is_whole && !strstr(result.messages, "not ASCII") && !strstr(result.messages, "too large for one") &&
+            !strstr(result.messages, "orders otherwise"))
             fail_msg("%s\n%s", flow.components.bytes, result.messages);
         whole_count += is_whole;
         if (is_whole && round % 2) {
@@ -167,8 +174,12 @@ void check_random_orders(struct fixture *fixture, const struct test_database *da
 {
     uint64_t count = random_rounds(2 * database->random_flows), whole_count = 0;
     for (uint64_t round = 1; round <= count; round++) {
-        struct random_flow flow = {
-            .fixture = fixture, .seed = round, .connection = "db", .one_source = round % 4 == 0, .order_matters = true};
+        struct random_flow flow = {.fixture = fixture,
+                                   .seed = round,
+                                   .connection = "db",
+                                   .orders_by_setting = database->is_tsql,
+                                   .one_source = round % 4 == 0,
+                                   .order_matters = true};
         random_flow_make(&flow);
         database->empty(fixture);
         database->rows(fixture, flow.source_sql.bytes);
@@ -221,7 +232,7 @@ void check_errors(struct fixture *fixture, const struct test_database *database)
         {"s: {type: conditional_split, input: items, cases: {y: b}, null_condition: error}\n"
          "      x: {type: select, input: s.y, columns: [id]}",
          "the condition is NULL"},
-        {"s: {type: db_source, connection: db, query: SELECT * FROM items ORDER BY id, is_sorted: true, "
+        {"s: {type: db_source, connection: db, query: SELECT * FROM items, is_sorted: true, "
          "sort_key_position: {j: 1}}\n"
          "      x: {type: aggregate, input: s, group_by: [j], columns: {n: count(*)}}",
          "j = 1"},
@@ -251,11 +262,13 @@ void check_loading(struct fixture *fixture, const struct test_database *database
         "      o: {type: db_destination, input: d, connection: db, table: kept%s}\n";
     static const char steps[] =
         "    sql_before: {db: INSERT INTO kept(n) VALUES (5)}\n"
-        "    sql_after: {db: 'UPDATE kept SET n = n + 1 WHERE substr(word, 1, 3) = :word -- why'}\n";
+        "    sql_after: {db: 'UPDATE kept SET n = n + 1 WHERE word IS NOT NULL AND :word = ''o''''k'' -- why'}\n";
     const char *output, *const listing = "SELECT n FROM kept ORDER BY n";
     database->empty(fixture);
-    database->rows(fixture, "CREATE TABLE kept(n BIGINT, word TEXT); INSERT INTO kept(n) VALUES (1), (2); CREATE VIEW "
-                            "seen AS SELECT n FROM kept");
+    database->rows(fixture,
+                   FORMAT("CREATE TABLE kept(n BIGINT, word %s); INSERT INTO kept(n) VALUES (1), (2); CREATE VIEW "
+                          "seen AS SELECT n FROM kept",
+                          database->is_tsql ? "nvarchar(max)" : "TEXT"));
     char components[sizeof doubling + 32];
 
     snprintf(components, sizeof components, doubling, "");
@@ -266,7 +279,7 @@ void check_loading(struct fixture *fixture, const struct test_database *database
     snprintf(components, sizeof components, doubling, ", mode: append");
     assert_contains(run_on(fixture, database, true, "", components).messages, "pushed down: a, d, o");
     assert_string_equal(database->rows(fixture, listing), "1\n2\n4\n");
-    assert_string_equal(database->rows(fixture, "SELECT length(word) FROM kept WHERE word LIKE 'o''k_;'"), "5\n");
+    assert_string_equal(database->rows(fixture, "SELECT n FROM kept WHERE word LIKE 'o''k_;'"), "4\n");
 
     /* The table that is replaced is read through a view, as it stood after sql_before. */
     snprintf(components, sizeof components, doubling, ", mode: replace");

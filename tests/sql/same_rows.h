@@ -9,6 +9,7 @@ struct test_database {
     const char *(*rows)(struct fixture *fixture, const char *sql);
     void (*empty)(struct fixture *fixture);
     uint64_t random_flows, random_expressions;
+    bool is_tsql;
 };
 
 /* Runs a flow on the connection `db`. `settings` and `components` are lines of YAML, indented by 4 and by 6. */

@@ -91,7 +91,8 @@ static const char *random_read(struct random_flow *flow, const char *table)
 {
     const char *rest = PICK("", " ORDER BY v DESC", " WHERE v <> 7 ORDER BY k DESC");
     return draw(flow, 3) ? FORMAT("connection: %s, table: %s", flow->connection, table)
-                         : FORMAT("connection: %s, query: 'SELECT * FROM %s%s'", flow->connection, table, rest);
+                         : FORMAT("connection: %s, query: 'SELECT * FROM %s%s'", flow->connection, table,
+                                  flow->orders_by_setting ? "" : rest);
 }
 
 static void add_source(struct random_flow *flow, size_t index)
@@ -102,7 +103,7 @@ static void add_source(struct random_flow *flow, size_t index)
     weir_text_add(&flow->source_sql, sql);
     ask(flow, sql);
     flow->table_count++;
-    if (flow->connection && flow->order_matters && draw(flow, 4)) {
+    if (flow->orders_by_setting || (flow->connection && flow->order_matters && draw(flow, 4))) {
         const char *order =
             ordered ? PICK(", order_by: [k]", ", order_by: [k, t desc]") : PICK("", "", ", order_by: [v desc]");
         place = FORMAT("db_source, %s, columns: {k: int, t: text, v: int}%s", random_read(flow, table), order);

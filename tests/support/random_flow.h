@@ -20,7 +20,8 @@ struct random_flow {
     /* Sources and destinations are tables on this connection: source0, source1 ... and out0, out1 ...
      * If it is NULL they are .csv files of those names, and the sources are written. */
     const char *connection;
-    bool one_source; /* so that every component with two inputs closes a diamond */
+    bool orders_by_setting; /* and by no ORDER BY in a query */
+    bool one_source;        /* so that every component with two inputs closes a diamond */
     /* Adds what goes by the order of rows, odd text, and shapes that the doctor can cure. The results are then always
      * .csv files, the same from run to run, and random_flow_expected does not apply. */
     bool order_matters;

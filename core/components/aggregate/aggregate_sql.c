@@ -34,16 +34,21 @@ const char *measure_to_sql(struct sql_query *groups, const struct weir_schema *i
                            const struct weir_field *field, const char *over)
 {
     struct translation *translation = groups->translation;
+    const char *counter = translation->dialect->functions->count;
     if (measure->accumulator.kind == ACCUMULATE_ROWS)
-        return add_aggregate(groups, "count(*)", over);
+        return add_aggregate(groups, SQL_FILL(translation, "$1(*)", counter), over);
     const char *column = sql_column(translation, input, measure->accumulator.column);
     if (measure->kind == MEASURE_BEST)
-        return add_aggregate(
-            groups, sql_extreme(translation, column, measure->type, measure->accumulator.kind == ACCUMULATE_MIN), over);
+        return sql_uncollated(
+            translation,
+            add_aggregate(groups,
+                          sql_extreme(translation, column, measure->type, measure->accumulator.kind == ACCUMULATE_MIN),
+                          over),
+            measure->type);
     const char *count =
         measure->accumulator.kind == ACCUMULATE_DISTINCT
-            ? SQL_FILL(translation, "count(DISTINCT $1)", sql_collated(translation, column, measure->type))
-            : SQL_FILL(translation, "count($1)", column);
+            ? SQL_FILL(translation, "$1(DISTINCT $2)", counter, sql_collated(translation, column, measure->type))
+            : SQL_FILL(translation, "$1($2)", counter, column);
     if (measure->kind == MEASURE_COUNT)
         return add_aggregate(groups, count, over);
     struct sql_value sum = add_sum(translation, groups, column, measure->type, field->name, over), divisor = {0};
@@ -92,12 +97,12 @@ void aggregate_to_sql(struct translation *translation)
     }
     WEIR_EACH (measure, config->measures, output->schema.count)
         if (measure->kind == MEASURE_BEST)
-            guard_minus_zero(translation, input->schema, measure->accumulator.column);
+            guard_extreme(translation, input->schema, measure->accumulator.column);
     guards_to_checks(translation, input);
     for (size_t column = 0; column < output->schema.count; column++) {
         const struct measure *measure = &config->measures[column];
         const char *value = measure->kind == MEASURE_KEY
-                                ? key_names[column]
+                                ? sql_uncollated(translation, key_names[column], output->schema.fields[column].type)
                                 : measure_to_sql(&groups, input->schema, measure, &output->schema.fields[column], "");
         query_add(&results, value, sql_column(translation, &output->schema, column));
     }

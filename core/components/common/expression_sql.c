@@ -47,6 +47,12 @@ void computed_columns_to_sql(struct translation *translation)
                                                  sql_output_schema(translation, 0), "output");
 }
 
+static const char *unless_taken(struct translation *translation, const char *taken, const char *condition)
+{
+    return sql_is_true(translation, SQL_FILL(translation, "CASE $1 WHEN $2 THEN $3 ELSE $4 END", taken, condition,
+                                             sql_bool(translation, true), sql_bool(translation, false)));
+}
+
 void split_to_sql(struct translation *translation)
 {
     const struct expression_config *config = translation->component->internal->config;
@@ -55,19 +61,19 @@ void split_to_sql(struct translation *translation)
     for (size_t output = 0; output <= config->count && !translation->part->reason; output++) {
         const char *taken = sql_joined(translation, &earlier, " "), *reached = NULL;
         if (output)
-            reached = SQL_FILL(translation, "CASE $1 ELSE 1 = 1 END", taken);
+            reached = unless_taken(translation, taken, "1 = 1");
         if (output == config->count) {
             sql_list_add(translation, &filters, reached ? reached : "1 = 1");
             break;
         }
         const struct named_expr *item = &config->items[output];
-        const char *condition = sql_expression(translation, reached, input->schema, item->expr);
+        const char *condition = sql_condition(translation, reached, input->schema, item->expr);
         if (config->null_is_error)
-            guard_against(translation, reached, SQL_FILL(translation, "$1 IS NULL", condition),
+            guard_against(translation, reached, SQL_FILL(translation, "$1 IS NULL", sql_truth(translation, condition)),
                           "the condition of %s is NULL", item->name);
-        sql_list_add(translation, &filters,
-                     output ? SQL_FILL(translation, "CASE $1 ELSE $2 END", taken, condition) : condition);
-        sql_list_add(translation, &earlier, SQL_FILL(translation, "WHEN $1 THEN 1 = 0", condition));
+        sql_list_add(translation, &filters, output ? unless_taken(translation, taken, condition) : condition);
+        sql_list_add(translation, &earlier,
+                     SQL_FILL(translation, "WHEN $1 THEN $2", condition, sql_bool(translation, false)));
     }
     input = checked_input(translation, input);
     for (size_t output = 0; output < filters.count; output++) {

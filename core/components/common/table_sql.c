@@ -48,6 +48,9 @@ static const char *parameter_literal(struct translation *translation, const stru
                                      const struct sql_marker *marker)
 {
     struct value value = parameter_value(marker->parameter);
+    if (translation->dialect == &tsql_dialect && marker->parameter->type.kind == WEIR_TIMESTAMP &&
+        has_engine(translation) && !value.is_null && value.integer % (TICKS_PER_SECOND / 100))
+        return sql_refuse(translation, "as a constant, :%s would not equal a datetime", marker->name);
     if (!driver->bind_parameter || value.is_null)
         return sql_literal(translation, marker->parameter->type, &value);
     struct cell cell;
@@ -91,6 +94,20 @@ static const char *row_number(struct translation *translation, const char *store
     return SQL_FILL(translation, strchr(stored_order, '"') ? "row_number() OVER (ORDER BY $1)" : "t.$1", stored_order);
 }
 
+/* So does the key that a table is stored by, if it has one. Unlike a window, it lets a filter use an index. */
+static bool add_row_key(struct sql_query *query, const struct database_reader *reader)
+{
+    struct translation *translation = query->translation;
+    const char *form = translation->dialect->tables->row_key;
+    struct database_answer key = {0};
+    if (form && reader->database && reader->read->table && !reader->read->order.count)
+        key = ask_about(translation, reader->database, form, reader->shape.sql_name);
+    for (size_t index = 0; index < key.count; index += 2)
+        query_add_term(query, sql_format(translation, "t.%s", key.cells[index]), ROW_KEY_TYPE,
+                       *key.cells[index + 1] == '1');
+    return key.count > 0;
+}
+
 /* Without a stored order, ties come as the database happens to give them. So it is asked just what the engine would
  * ask. */
 static const char *as_the_engine_reads(struct translation *translation, struct database_reader *reader,
@@ -100,6 +117,8 @@ static const char *as_the_engine_reads(struct translation *translation, struct d
     struct weir_text keys = {.memory = translation->arena->memory};
     const struct database_read *read = reader->read;
     const char *keep_order = translation->dialect->tables->keep_row_order;
+    if (!keep_order)
+        return source;
     if (!read->order.count || !reader->database ||
         (translation->dialect->quirks->orders_by_weir_key && !has_engine(translation)))
         return keep_order[0] ? SQL_FILL(translation, "(SELECT * FROM $1$2)", source, keep_order) : source;
@@ -133,7 +152,8 @@ static void refuse_other_encoding(struct translation *translation, struct databa
 {
     struct database_answer encoding = {0};
     const struct sql_tables *tables = translation->dialect->tables;
-    if (database->driver->ask(database, tables->encoding, translation->arena, &encoding, &(struct weir_error){0}) &&
+    if (tables->encoding &&
+        database->driver->ask(database, tables->encoding, translation->arena, &encoding, &(struct weir_error){0}) &&
         encoding.count && strcmp(encoding.cells[0], tables->utf8) != 0)
         sql_refuse(translation, "its database holds text as %s, and not as UTF-8", encoding.cells[0]);
 }
@@ -145,6 +165,10 @@ const struct relation *sql_read_database(struct translation *translation, const 
     describe_read(translation, &reader);
     if (reader.database)
         refuse_other_encoding(translation, reader.database);
+    const struct sql_tables *tables = translation->dialect->tables;
+    const char *obstacle = read->query && tables->subquery_obstacle ? tables->subquery_obstacle(read->query) : NULL;
+    if (obstacle)
+        sql_refuse(translation, "%s", obstacle);
     if (has_engine(translation) && !reader.shape.stored_order)
         refuse_varying_source(translation, reader.database, read);
     const char *source = !read->table      ? sql_format(translation, "(\n%s\n  )",
@@ -158,11 +182,12 @@ const struct relation *sql_read_database(struct translation *translation, const 
         const char *stored =
             sql_format(translation, "t.%s", sql_identifier(translation, column ? column->name : field->name));
         struct sql_stored_column known = column ? stored_column(column) : (struct sql_stored_column){0};
-        query_add(&query, translation->dialect->tables->read_value(translation, stored, field, column ? &known : NULL),
+        query_add(&query, tables->read_value(translation, stored, field, column ? &known : NULL),
                   sql_column(translation, &read->schema, index));
     }
     guards_to_checks(translation, &(struct relation){.name = sql_format(translation, "%s AS t", source)});
-    query_add_term(&query, row_number(translation, reader.shape.stored_order), TYPE_OF(WEIR_INT), false);
+    if (!add_row_key(&query, &reader))
+        query_add_term(&query, row_number(translation, reader.shape.stored_order), TYPE_OF(WEIR_INT), false);
     const char *from =
         sql_format(translation, "FROM %s AS t",
                    reader.shape.stored_order ? source : as_the_engine_reads(translation, &reader, source));

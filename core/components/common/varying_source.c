@@ -3,6 +3,7 @@
 
 #include "data/sql_text/sql_tokens.h"
 
+#include <string.h>
 #include <strings.h>
 
 static void scan(struct translation *translation, const char *sql)
@@ -10,9 +11,11 @@ static void scan(struct translation *translation, const char *sql)
     bool is_limited = false, is_ordered = false;
     struct scanner scanner = {translation->dialect->tables->syntax, sql, sql};
     for (struct token token; (token = sql_next_token(&scanner)).kind != TOKEN_END;) {
-        is_limited |= IS_WORD(token, "LIMIT", "OFFSET", "FETCH");
+        is_limited |= IS_WORD(token, "LIMIT", "OFFSET", "FETCH") || (scanner.syntax->runs_on && IS_WORD(token, "TOP"));
         is_ordered |= IS_WORD(token, "ORDER");
         if (IS_WORD(token, "RANDOM", "RANDOMBLOB", "TABLESAMPLE", "STATEMENT_TIMESTAMP") ||
+            strcasestr(translation->dialect->tables->varying_words,
+                       weir_label_format(" %.*s ", (int)(token.end - token.start), token.start).text) ||
             (!translation->dialect->quirks->freezes_clock &&
              (IS_WORD(token, "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP") ||
               strncasecmp(token.start, "'now'", sizeof "'now'" - 1) == 0)))
@@ -23,8 +26,8 @@ static void scan(struct translation *translation, const char *sql)
         sql_refuse(translation, "with a limit and no ORDER BY, it may give other rows each time");
 }
 
-static struct database_answer ask_about(struct translation *translation, struct database *database, const char *form,
-                                        const char *text)
+struct database_answer ask_about(struct translation *translation, struct database *database, const char *form,
+                                 const char *text)
 {
     struct database_answer answer = {0};
     struct weir_error error = {0};

@@ -30,7 +30,7 @@ static const char *are_equal(struct translation *translation, const struct compa
             translation, &differences,
             SQL_FILL(translation,
                      "WHEN $1 <> $3 OR ($2 IS NULL AND $3 IS NOT NULL) OR ($2 IS NOT NULL AND $3 IS NULL) THEN 0",
-                     sql_collated(translation, new, part->type), new, old));
+                     sql_collated(translation, new, part->type), new, sql_other_side(translation, old, part->type)));
     }
     return differences.count
                ? SQL_FILL(translation, "CASE $1 ELSE 1 END = 1", sql_joined(translation, &differences, "\n    "))

@@ -28,6 +28,8 @@ void db_destination_to_sql(struct translation *translation)
         sql_refuse(translation, "an upsert takes its rows one after another");
     if (translation->component->internal->on_error != ON_ERROR_FAIL)
         sql_refuse(translation, "one INSERT cannot leave out the rows that the table refuses");
+    if (write->drops_identity || write->fills_defaults || write->skips_triggers || write->skips_constraints)
+        sql_refuse(translation, "one INSERT has none of the choices of a bulk copy");
     const struct weir_order *order = &weir_input_source(translation->component->inputs)->order;
     for (size_t index = 0; index < config->order.count; index++) {
         struct weir_order rest = {order->keys + index, order->count - index};

@@ -39,8 +39,14 @@ static struct sql_side without_repeats(struct translation *translation, const st
             size_t first = 0;
             while (config->added[first] != config->added[index])
                 first++;
+            const char *name = added_column(translation, config, reference, index);
+            const char *exact = sql_other_side(translation, name,
+                                               rows->schema->fields[stored_place(config, config->added[index])].type);
             if (first == index)
-                sql_list_add(translation, &columns, added_column(translation, config, reference, index));
+                sql_list_add(translation, &columns, name);
+            if (exact != name)
+                sql_list_add(translation, &columns,
+                             sql_format(translation, "%s AS \"" HIDDEN_PREFIX "exact%zu\"", exact, index));
             guard_minus_zero(translation, rows->schema, stored_place(config, config->added[index]));
         }
         guards_to_checks(translation, rows);

@@ -75,7 +75,7 @@ void window_to_sql(struct translation *translation)
             continue;
         if (column->source == FROM_MOVING && translation->dialect->quirks->misses_moving_extremes)
             sql_refuse(translation, "%s can get min and max wrong over a moving frame", translation->dialect->title);
-        guard_minus_zero(translation, input->schema, column->measure.accumulator.column);
+        guard_extreme(translation, input->schema, column->measure.accumulator.column);
     }
     guards_to_checks(translation, input);
     struct sql_query functions = {.translation = translation}, results = {.translation = translation};

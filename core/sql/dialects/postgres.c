@@ -65,6 +65,8 @@ static const char *const date_parts[] = EVERY_DATE_PART({
 
 static const struct sql_functions functions = EVERY_FUNCTION({
     .int_divide = "/",
+    .concatenate = " || ",
+    .count = "count",
     .abs = "abs($1)",
     .sign = "CAST(sign($1) AS bigint)",
     .ceiling = "ceil($1)",
@@ -98,6 +100,7 @@ static const struct sql_functions functions = EVERY_FUNCTION({
     .is_overflow = NULL,
     .is_wrong_codepoint = NULL,
     .is_outside_years = "$1 NOT BETWEEN '0001-01-01' AND '9999-12-31 23:59:59.999999'",
+    .has_odd_character = NULL,
     .is_not_ascii = "$1 COLLATE \"C\" ~ '[^[:ascii:]]'",
     .is_minus_zero = "$1 = 0 AND CAST($1 AS text) = '-0'",
 });
@@ -159,19 +162,28 @@ static const char *script_start(bool checks_foreign_keys)
 static const struct sql_tables tables = EVERY_TABLES_MEMBER({
     .syntax = &postgres_syntax,
     .column_type = NULL,
+    .key_types = NULL,
     .read_value = read_value,
     .stores_unchanged = stores_unchanged,
+    .subquery_obstacle = NULL,
     /* Counting whole rows keeps it from reading an index that has just the columns which are needed. */
     .row_number = "count(t.*) OVER (ROWS UNBOUNDED PRECEDING)",
     .keep_row_order = "",
     .insert_options = " OVERRIDING SYSTEM VALUE", /* COPY, too, stores what it is given for an identity column */
+    .create_table = "CREATE TABLE IF NOT EXISTS $1 ($2)",
+    .temporary_prefix = NULL,
     .encoding = "SHOW server_encoding",
     .utf8 = "UTF8",
+    .row_key = "SELECT 'ctid', 0 FROM pg_class WHERE oid = to_regclass($1) AND relkind IN ('r', 'm') AND NOT "
+               "relhassubclass AND has_table_privilege(oid, 'SELECT')",
+    .null_row_key = "CAST(NULL AS tid)",
     .view_definitions = TEXT_AND_VIEWS "SELECT sql FROM texts WHERE sql <> $1",
     .volatile_functions =
         TEXT_AND_VIEWS "SELECT proname FROM texts, regexp_matches(sql, '(\\w+)\"?\\s*[(]', 'g') AS called, "
                        "pg_proc WHERE provolatile = 'v' AND proname IN (called[1], lower(called[1]))",
+    .varying_words = "",
     .script_start = script_start,
+    .script_end = "COMMIT;\n",
     .check_end = " \\g /dev/null",
 });
 
@@ -185,13 +197,19 @@ const struct sql_dialect postgres_dialect = EVERY_DIALECT_MEMBER({
     .quote = "\"",
     .escaped_characters = "\\",
     .escape = "\\u$2",
+    .string = "'$1'",
     .escaped_string = "E'$1'",
     .type_names = type_names,
-    .null = "CAST(NULL AS $1)",
+    .text_cast = NULL,
+    .null = NULL,
     .constant = constant,
+    .truth = "$1",
+    .is_true = "$1",
     .collated = "$1 COLLATE \"C\"",
+    .uncollated = "$1",
     .ascending = " NULLS FIRST",
     .descending = " DESC NULLS LAST",
+    .any_order = "",
     .inner_join = "JOIN",
     .keys_equal = "l.$1 = r.$2",
     .keys_not_distinct = "ARRAY[l.$1] = ARRAY[r.$2]", /* it can hash arrays, whose NULLs are equal */

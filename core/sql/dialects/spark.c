@@ -72,6 +72,8 @@ static const char *const date_parts[] = EVERY_DATE_PART({
 
 static const struct sql_functions functions = EVERY_FUNCTION({
     .int_divide = "div",
+    .concatenate = " || ",
+    .count = "count",
     .abs = "abs($1)",
     .sign = "CAST(sign($1) AS BIGINT)",
     .ceiling = "ceil($1)",
@@ -106,6 +108,7 @@ static const struct sql_functions functions = EVERY_FUNCTION({
     .is_overflow = NULL,
     .is_wrong_codepoint = NULL,
     .is_outside_years = "year($1) NOT BETWEEN 1 AND 9999",
+    .has_odd_character = NULL,
     .is_not_ascii = "length($1) <> octet_length($1)",
     .is_minus_zero = NULL, /* asked only where the engine can take over */
 });
@@ -120,13 +123,19 @@ const struct sql_dialect spark_dialect = EVERY_DIALECT_MEMBER({
     .quote = "`",
     .escaped_characters = "\\';$",
     .escape = "\\u$2",
+    .string = "'$1'",
     .escaped_string = "'$1'",
     .type_names = type_names,
-    .null = "CAST(NULL AS $1)",
+    .text_cast = NULL,
+    .null = NULL,
     .constant = constant,
+    .truth = "$1",
+    .is_true = "$1",
     .collated = "$1",
+    .uncollated = "$1",
     .ascending = "",
     .descending = " DESC",
+    .any_order = "",
     .inner_join = "JOIN",
     .keys_equal = "l.$1 = r.$2",
     .keys_not_distinct = "l.$1 <=> r.$2",

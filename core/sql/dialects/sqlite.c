@@ -123,6 +123,8 @@ static const char *const date_parts[] = EVERY_DATE_PART({
 
 static const struct sql_functions functions = EVERY_FUNCTION({
     .int_divide = "/",
+    .concatenate = " || ",
+    .count = "count",
     .abs = "max($1, 0 - $1)",
     .sign = "sign($1)",
     .ceiling = "($1 / $2 + ($1 % $2 > 0))",
@@ -155,6 +157,7 @@ static const struct sql_functions functions = EVERY_FUNCTION({
     .is_overflow = "typeof($1) = 'real'",
     .is_wrong_codepoint = "$0 = 65533 AND substr($1, 1, 1) <> char(65533)", /* U+FFFE and U+FFFF give U+FFFD */
     .is_outside_years = "$1 < '0001' OR ($1 IS NULL AND $2 IS NOT NULL AND $3 IS NOT NULL)",
+    .has_odd_character = NULL,
     .is_not_ascii = "length($1) <> length(CAST($1 AS BLOB))",
     .is_minus_zero = "$1 = 0 AND atan2($1, -1) < 0",
 });
@@ -230,18 +233,26 @@ static const char *script_start(bool checks_foreign_keys)
 static const struct sql_tables tables = EVERY_TABLES_MEMBER({
     .syntax = &sqlite_syntax,
     .column_type = sqlite_type_name,
+    .key_types = NULL,
     .read_value = read_value,
     .stores_unchanged = stores_unchanged,
+    .subquery_obstacle = NULL,
     .row_number = "row_number() OVER ()",
     .keep_row_order = " LIMIT -1 OFFSET 0",
     .insert_options = "",
+    .create_table = "CREATE TABLE IF NOT EXISTS $1 ($2)",
+    .temporary_prefix = NULL,
     .encoding = "PRAGMA encoding",
     .utf8 = "UTF-8",
+    .row_key = NULL,
+    .null_row_key = NULL,
     .view_definitions = "WITH RECURSIVE texts(sql) AS (SELECT $1 UNION SELECT v.sql FROM texts, (SELECT * FROM "
                         "sqlite_master UNION ALL SELECT * FROM sqlite_temp_master) AS v WHERE v.type = 'view' AND "
                         "instr(lower(texts.sql), lower(v.name))) SELECT sql FROM texts WHERE sql <> $1",
     .volatile_functions = NULL,
+    .varying_words = "",
     .script_start = script_start,
+    .script_end = "COMMIT;\n",
     .check_end = ";",
 });
 
@@ -255,13 +266,19 @@ const struct sql_dialect sqlite_dialect = EVERY_DIALECT_MEMBER({
     .quote = "\"",
     .escaped_characters = "",
     .escape = "' || char($1) || '",
+    .string = "'$1'",
     .escaped_string = "('$1')",
     .type_names = type_names,
+    .text_cast = NULL,
     .null = "NULL",
     .constant = constant,
+    .truth = "$1",
+    .is_true = "$1",
     .collated = "$1 COLLATE BINARY",
+    .uncollated = "$1",
     .ascending = "",
     .descending = " DESC",
+    .any_order = "",
     .inner_join = "CROSS JOIN",
     .keys_equal = "+l.$1 = r.$2", /* the + lets it use its index whatever the affinity */
     .keys_not_distinct = "+l.$1 IS r.$2",

@@ -8,18 +8,7 @@ enum { UTF8_CODE_PAGE = 65001 };
 
 const char *tsql_type_name(struct weir_type type, struct weir_arena *arena)
 {
-    static const char *const names[WEIR_KIND_COUNT] = {[WEIR_TEXT] = "nvarchar(max)",
-                                                       [WEIR_BYTES] = "varbinary(max)",
-                                                       [WEIR_INT] = "bigint",
-                                                       [WEIR_FLOAT] = "float",
-                                                       [WEIR_BOOL] = "bit",
-                                                       [WEIR_DATE] = "date",
-                                                       [WEIR_TIME] = "time(7)",
-                                                       [WEIR_TIMESTAMP] = "datetime2(7)",
-                                                       [WEIR_TIMESTAMPTZ] = "datetimeoffset(7)"};
-    if (type.kind == WEIR_DECIMAL)
-        return weir_arena_format(arena, "numeric(%u,%u)", type.precision, type.scale);
-    return names[type.kind];
+    return type.kind == WEIR_TIMESTAMPTZ ? "datetimeoffset(7)" : dialect_type_name(&tsql_dialect, type, arena);
 }
 
 static int64_t midnight_of(unsigned year, unsigned month, unsigned day)

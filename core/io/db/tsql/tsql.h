@@ -24,15 +24,9 @@ bool tsql_check_undoable(struct database *database, const char *sql, struct weir
 
 /* ---- columns.c */
 
-#define TSQL_BINARY_COLLATION " COLLATE Latin1_General_100_BIN2"
-
 enum { TSQL_MAX_SHORT_BYTES = 8000 /* of a type that is not (max) */ };
 
-/* A key holds 900 bytes, and ignores case unless told. */
-#define TSQL_TEXT_KEY_TYPE "nvarchar(450)" TSQL_BINARY_COLLATION
-#define TSQL_BYTES_KEY_TYPE "varbinary(900)"
-
-/* The type that weir creates, but for such keys. NULL when out of memory. */
+/* The type that weir creates, but for keys. NULL when out of memory. */
 const char *tsql_type_name(struct weir_type type, struct weir_arena *arena);
 /* For the type datetime, and not datetime2. */
 bool tsql_datetime_holds(int64_t ticks);
