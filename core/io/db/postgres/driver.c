@@ -46,8 +46,13 @@ static bool execute(struct database *database, const struct sql_statement *sql, 
         return false;
     if (link->pq.PQtransactionStatus(link->main.connection) != PQTRANS_INTRANS)
         return weir_fail(error, "COPY FROM STDIN and TO STDOUT cannot run here; use a db_destination or a db_source");
-    return channel_run(&link->main, POSTGRES_FORMATS, error) &&
-           postgres_check_clock_defaults(database, sql->text, error);
+    done =
+        channel_run(&link->main, POSTGRES_FORMATS, error) && postgres_check_clock_defaults(database, sql->text, error);
+    /* A load that was pushed down has sent no rows, and is part of sql_after. */
+    for (struct database_writer *writer = database->writers; done && writer; writer = writer->next)
+        if (!((const struct postgres_inserter *)writer->inserter)->rows_sent)
+            done = postgres_plan_sequences(writer, &link->before_commit, error);
+    return done;
 }
 
 /* From here on the readers must use this connection, as after sql_before. */
