@@ -10,6 +10,7 @@
 
 enum { ERROR = 0xAA, INFO = 0xAB, LOGINACK = 0xAD, FEATUREEXTACK = 0xAE, ENVCHANGE = 0xE3, SSPI = 0xED };
 enum { CHANGE_PACKET_SIZE = 4, CHANGE_ROUTING = 20, FEATURES_END = 0xFF, SMALLEST_PACKET = 512, USUAL_PACKET = 4096 };
+enum { PACKET_ATTENTION = 6, CANCEL_MILLISECONDS = 5000 };
 
 static size_t two_bytes(const uint8_t *at)
 {
@@ -109,7 +110,10 @@ static void *pass_packets(void *context)
         struct pollfd ends[] = {{.fd = client.socket, .events = POLLIN},
                                 {.fd = relay->server.socket, .events = POLLIN}};
         bool is_pending = relay->server.tls && tls_has_pending(relay->server.tls);
-        poll(ends, WEIR_COUNT(ends), is_pending ? 0 : -1);
+        bool was_cancelled = *relay->packet == PACKET_ATTENTION; /* and the server has said nothing since */
+        int wait = is_pending ? 0 : was_cancelled ? CANCEL_MILLISECONDS : -1;
+        if (poll(ends, WEIR_COUNT(ends), wait) == 0 && !is_pending)
+            break;
         is_open = (!(is_pending || ends[1].revents) || pass_answer(relay, &client)) &&
                   (!ends[0].revents || pass_request(relay, &client, &follows_bulk));
     }
