@@ -2,7 +2,7 @@
 
 # The shared library has all of the core, and shows only its public names.
 add_library(weir_shared SHARED $<TARGET_OBJECTS:weir_core>)
-set_target_properties(weir_shared PROPERTIES OUTPUT_NAME weir VERSION ${PROJECT_VERSION}
+set_target_properties(weir_shared PROPERTIES OUTPUT_NAME weir VERSION ${PROJECT_VERSION} INSTALL_RPATH "$ORIGIN/weir"
                                              SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_libraries(weir_shared PRIVATE weir_core)
 target_link_options(weir_shared PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map")
@@ -36,6 +36,8 @@ install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md" PATTERN "*.svg")
 
 set(CPACK_GENERATOR DEB)
+# Without the Parquet module, whose library no Debian package has.
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};weir;Unspecified;/")
 set(CPACK_PACKAGE_CONTACT "The weir authors")
 set(CPACK_PACKAGE_DESCRIPTION "Wire sources, sorts, merges, joins and lookups on a canvas, run them with live\ngauges, and save a project file that also runs from cron.")
 set(CPACK_STRIP_FILES ON)

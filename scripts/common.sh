@@ -35,11 +35,25 @@ install_for() {
     install_packages gcc libc6-dev cmake ninja-build pkg-config "${packages[@]}"
 }
 
+# Debian has no Apache Arrow, so it comes from conda-forge unless WEIR_ARROW names its place. This sets that variable,
+# which stays empty if there is no Arrow.
+fetch_arrow() {
+    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/weir/arrow
+    [[ -z ${WEIR_ARROW+set} ]] || return 0
+    WEIR_ARROW=
+    if [[ -e $prefix/lib/libparquet.so ]] ||
+        { command -v micromamba >/dev/null && micromamba create -y -q -p "$prefix" -c conda-forge libparquet=25; }; then
+        WEIR_ARROW=$prefix
+    else
+        echo "Parquet is left out: set WEIR_ARROW, or install micromamba so that Apache Arrow can be fetched." >&2
+    fi
+}
+
 # build FOLDER TARGET [CMAKE OPTION...]
 build() {
     local folder=$root/$1 target=$2 generator=(-G Ninja)
     shift 2
     [[ -f $folder/CMakeCache.txt ]] && generator=()
-    cmake -S "$root" -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
+    cmake -S "$root" -B "$folder" "${generator[@]}" --log-level=WARNING ${WEIR_ARROW+"-DWEIR_ARROW=$WEIR_ARROW"} "$@"
     cmake --build "$folder" --target "$target" --parallel "$(nproc)"
 }

@@ -58,8 +58,7 @@ struct row_block row_block_start(const struct flow_operator *op)
     return (struct row_block){.faults.messages.memory = op->buffers, .sightings.memory = op->buffers};
 }
 
-/* Makes the batch, with the file's name in its last column if that is wanted. */
-static struct batch *begin_batch(const struct flow_operator *op, const struct file_binding *binding, size_t rows)
+struct batch *file_batch_create(const struct flow_operator *op, const struct file_binding *binding, size_t rows)
 {
     const struct file_source *source = op->config;
     struct batch *batch = batch_create(op->buffers, source->columns.count + source->names_files, (uint32_t)rows);
@@ -82,7 +81,7 @@ bool row_block_parse(struct row_block *block, const struct flow_operator *op, co
                      const struct cell_grid *grid, struct cell_rules rules)
 {
     const struct file_source *source = op->config;
-    struct batch *batch = block->rows = begin_batch(op, binding, grid->row_count);
+    struct batch *batch = block->rows = file_batch_create(op, binding, grid->row_count);
     rules.stops_at_fault = operator_on_error(op) == ON_ERROR_FAIL;
     rules.error_cell = operator_error_cell(op);
     for (size_t column = 0; batch && column < source->columns.count; column++) {
@@ -104,7 +103,7 @@ static bool set_bad_rows_aside(struct row_block *block, const struct flow_operat
                                const struct file_binding *binding, struct cell_grid *grid)
 {
     const struct file_source *source = op->config;
-    if (!(block->bad_rows = begin_batch(op, binding, block->faults.count)))
+    if (!(block->bad_rows = file_batch_create(op, binding, block->faults.count)))
         return false;
     for (size_t column = 0; column < source->columns.count; column++) {
         struct column *out = &block->bad_rows->columns[column];

@@ -23,6 +23,9 @@ bool bind_file_columns(const struct flow_operator *op, size_t file, const struct
                        const struct weir_schema *found, struct weir_arena *arena, struct file_binding *binding,
                        struct weir_error *error);
 
+/* For a format that fills the columns itself. The last has the file's name, if that is wanted. */
+struct batch *file_batch_create(const struct flow_operator *op, const struct file_binding *binding, size_t rows);
+
 /* What came of one grid. */
 struct row_block {
     struct batch *rows;       /* without those that are redirected or come after one that fails the run */

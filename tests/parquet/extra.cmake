@@ -1,0 +1,5 @@
+if(WEIR_ARROW)
+  target_compile_definitions(fault_sweep_test PRIVATE HAS_PARQUET)
+else()
+  set_tests_properties(parquet_test PROPERTIES DISABLED ON)
+endif()
