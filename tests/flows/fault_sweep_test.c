@@ -1,7 +1,7 @@
 /* Fails the first allocation, then the second, and so on until a run meets no fault; and then the same for file calls.
  * Each run must give the right output or an error, leave each file old or complete, and leak nothing.
  *
- * It sweeps the samples and other_components.yaml, which together have every component that can run. One thread works,
+ * It sweeps the samples and the projects beside it, which together have every component that can run. One thread works,
  * so that the count is the same each time. Each project is swept again under a budget that makes it spill, there at
  * every 7th allocation and every 2nd file call. */
 #include "flows/samples.h"
@@ -125,12 +125,22 @@ static void the_other_components_survive_a_fault_at_any_point(void **state)
     sweep_sample(*state, "flow.yaml");
 }
 
+#ifdef HAS_PARQUET
+static void parquet_survives_a_fault_at_any_point(void **state)
+{
+    assert_int_equal(run_shell(*state, NULL, "cp '" WEIR_SOURCE_DIR "/tests/flows/parquet.yaml' flow.yaml"), 0);
+    sweep_sample(*state, "flow.yaml");
+}
+#endif
+
 static void the_sweep_has_every_component(void **state)
 {
     const struct weir_component_type *type;
     for (size_t i = 0; (type = weir_component_type_at(i)); i++)
         if (strcmp(type->name, "placeholder") != 0 &&
-            run_shell(*state, NULL, "grep -qw 'type: %s' '" WEIR_SOURCE_DIR "'/samples/*.yaml '" OTHER_COMPONENTS "'",
+            run_shell(*state, NULL,
+                      "grep -qw 'type: %s' '" WEIR_SOURCE_DIR "'/samples/*.yaml '" WEIR_SOURCE_DIR
+                      "'/tests/flows/*.yaml",
                       type->name) != 0)
             fail_msg("add a %s to a sample, or to " OTHER_COMPONENTS, type->name);
 }
@@ -171,6 +181,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(every_sample_survives_a_fault_at_any_point),
         FIXTURE_TEST(the_other_components_survive_a_fault_at_any_point),
+#ifdef HAS_PARQUET
+        FIXTURE_TEST(parquet_survives_a_fault_at_any_point),
+#endif
         FIXTURE_TEST(the_sweep_has_every_component),
         FIXTURE_TEST(a_save_leaves_the_old_file_or_the_new_one),
     };

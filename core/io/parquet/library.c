@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#define LIBRARY_BYTES (12 * MEGABYTE)
+#define LIBRARY_BYTES (8 * MEGABYTE)
 
 const struct parquet_module *parquet;
 static struct weir_error load_error;
@@ -81,8 +81,8 @@ static bool write_bytes(struct parquet_port *calls, const void *bytes, size_t si
     struct library_port *port = (struct library_port *)calls;
     if (!port->file)
         weir_text_append(&port->written, bytes, size);
-    port->has_failed = port->has_failed || port->written.failed ||
-                       (port->file && !file_write(port->file, bytes, size, &port->error));
+    port->has_failed =
+        port->has_failed || port->written.failed || (port->file && !file_write(port->file, bytes, size, &port->error));
     return !port->has_failed;
 }
 
