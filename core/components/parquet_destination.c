@@ -43,7 +43,8 @@ static bool check_parquet_destination(struct check *check)
         return false;
     if (!(config->path = setting_path(settings, "path", check->arena, &error)))
         return check_error(check, "path", &error);
-    config->codec = setting_is(settings, "compression", "none") ? "uncompressed" : setting_text(settings, "compression");
+    config->codec =
+        setting_is(settings, "compression", "none") ? "uncompressed" : setting_text(settings, "compression");
     config->in_nanoseconds = setting_is(settings, "time_unit", "nanoseconds");
     check->component->detail = strcmp(config->path, "-") == 0 ? "standard output" : weir_path_base_name(config->path);
     return check_arrival_order(check, &config->order);
@@ -116,8 +117,12 @@ static bool export_batch(struct ArrowArray *out, const struct flow_operator *op,
     const size_t count = batch->column_count;
     struct ArrowArray *arrays = WEIR_ARENA_NEW(arena, struct ArrowArray, count);
     const void **buffers = WEIR_ARENA_NEW(arena, const void *, 3 * count + 1);
-    *out = (struct ArrowArray){batch->rows, .n_buffers = 1, .n_children = (int64_t)count, .buffers = buffers,
-                               .children = WEIR_ARENA_NEW(arena, struct ArrowArray *, count), .release = release_array};
+    *out = (struct ArrowArray){batch->rows,
+                               .n_buffers = 1,
+                               .n_children = (int64_t)count,
+                               .buffers = buffers,
+                               .children = WEIR_ARENA_NEW(arena, struct ArrowArray *, count),
+                               .release = release_array};
     for (size_t i = 0; !arena->exhausted && i < count; i++) {
         const struct column *column = &batch->columns[i];
         const void **own = buffers + 1 + 3 * i;
@@ -128,8 +133,9 @@ static bool export_batch(struct ArrowArray *out, const struct flow_operator *op,
         own[1] = arrow_values(column, operator_input_schema(op, 0)->fields[i].type,
                               ((const struct parquet_destination *)op->config)->in_nanoseconds, arena);
         own[2] = column->bytes;
-        arrays[i] = (struct ArrowArray){batch->rows, valid ? -1 : 0, .n_buffers = column->storage == STORE_BYTES ? 3 : 2,
-                                        .buffers = own, .release = release_array};
+        arrays[i] =
+            (struct ArrowArray){batch->rows, valid ? -1 : 0, .n_buffers = column->storage == STORE_BYTES ? 3 : 2,
+                                .buffers = own, .release = release_array};
         out->children[i] = &arrays[i];
     }
     return !arena->exhausted;

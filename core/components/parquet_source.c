@@ -1,5 +1,6 @@
 /* A row group can be read only from its start. So each thread has a lane, which reads one group, a slice to a work
- * item. The first lane's slices leave at once. The others' wait their turn, and those lanes pause while memory is short.
+ * item. The first lane's slices leave at once. The others' wait their turn, and those lanes pause while memory is
+ * short.
  */
 #include "components/parquet_source/parquet_source.h"
 
@@ -160,8 +161,8 @@ static bool start_lane(struct flow_operator *op, struct lane *lane)
     lane->end_row = state->next_row += MAX(extent.rows, 0);
     lane->encoded_bytes = (size_t)MIN(MAX(extent.bytes, 0), INT64_C(1) << 40);
     lane->slice_rows = MIN(FIRST_SLICE_ROWS, op->buffer_rows);
-    lane->progress =
-        (state->next_file - 1) * PARTS_OF_A_FILE + (uint64_t)state->next_group * PARTS_OF_A_FILE / MAX(file->group_count, 1);
+    lane->progress = (state->next_file - 1) * PARTS_OF_A_FILE +
+                     (uint64_t)state->next_group * PARTS_OF_A_FILE / MAX(file->group_count, 1);
     return true;
 }
 
@@ -340,13 +341,13 @@ const struct component_def parquet_source_component = {
              .order_rule = "Rows come in the order of the file; an order claimed with is_sorted is verified.",
              .group = WEIR_SOURCE,
              .blocking = WEIR_STREAMING,
-             .properties = PROPERTIES(PROPERTY(.key = "path", .kind = WEIR_PROPERTY_READ_PATH, .required = true,
-                                               .help = "The file to read, or a pattern such as in/*.parquet for many"),
-                                      &source_columns_property, &decimal_mark_property, &date_order_property,
-                                      &is_sorted_property, &sort_key_position_property, &on_error_property,
-                                      &first_year_property, &file_name_column_property, &repeated_names_property,
-                                      &extra_columns_property, &missing_columns_property, &strict_columns_property,
-                                      &if_missing_property),
+             .properties =
+                 PROPERTIES(PROPERTY(.key = "path", .kind = WEIR_PROPERTY_READ_PATH, .required = true,
+                                     .help = "The file to read, or a pattern such as in/*.parquet for many"),
+                            &source_columns_property, &decimal_mark_property, &date_order_property, &is_sorted_property,
+                            &sort_key_position_property, &on_error_property, &first_year_property,
+                            &file_name_column_property, &repeated_names_property, &extra_columns_property,
+                            &missing_columns_property, &strict_columns_property, &if_missing_property),
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .check = check_parquet_source,
     .propose = propose_parquet,

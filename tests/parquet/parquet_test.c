@@ -54,9 +54,8 @@ static void every_type_reads_back_as_it_was_written(void **state)
     const char *columns = "i: int, n: 'decimal(9,2)', w: 'decimal(38,2)', f: float, b: bool, d: date, c: time, "
                           "s: timestamp, z: timestamptz, y: bytes";
     for (const char *const *codec = (const char *[]){"snappy", "zstd", "gzip", "none", NULL}; *codec; codec++) {
-        assert_string_equal(convert(*state, rows, columns, weir_label_format("path: a, compression: %s", *codec).text)
-                                .messages,
-                            "");
+        assert_string_equal(
+            convert(*state, rows, columns, weir_label_format("path: a, compression: %s", *codec).text).messages, "");
         expect(*state, "path: a", rows);
     }
     struct weir_proposal proposal;

@@ -14,10 +14,8 @@ static bool name_columns(struct parquet_file *file, struct header_rules rules, s
         return names.fields && weir_fail(error, "it has no columns");
     for (size_t column = 0; column < count; column++)
         names.fields[column].text = span_of(file->root.children[column].name);
-    rules = (struct header_rules){.has_header = true,
-                                  .is_placed = true,
-                                  .numbers_repeats = rules.numbers_repeats,
-                                  .min_columns = count};
+    rules = (struct header_rules){
+        .has_header = true, .is_placed = true, .numbers_repeats = rules.numbers_repeats, .min_columns = count};
     if (!header_columns(&(struct table_sample){&names, 1}, 0, &rules, &file->arena, &file->columns, error))
         return false;
     for (size_t column = 0; column < count; column++)
@@ -120,8 +118,9 @@ static bool convert_values(struct slice *slice, size_t column, struct stored_val
     bool is_written = values.type->shape == STORED_TEXT || values.type->shape == STORED_BYTES;
     bool is_checked = column_is_checked(op, column);
     struct text_style exact = {.decimal_mark = '.'};
-    struct column_parser parser = column_parser_start(field->type, is_written ? &source->style : &exact,
-                                                      is_written && is_checked ? &slice->block->sightings : NULL, column);
+    struct column_parser parser =
+        column_parser_start(field->type, is_written ? &source->style : &exact,
+                            is_written && is_checked ? &slice->block->sightings : NULL, column);
     struct weir_text *text = slice->grid.text;
     bool fine = column_create(out, op->buffers, storage_of(field->type), slice->block->rows->rows, 0);
     for (uint32_t row = 0; fine && row < out->rows; row++) {

@@ -135,8 +135,8 @@ static double real_at(const struct stored_type *type, const void *data, int64_t 
     if (type->width > 2)
         return type->width == 8 ? ((const double *)data)[slot] : ((const float *)data)[slot];
     int half = ((const uint16_t *)data)[slot], exponent = half >> 10 & 31, fraction = half & 1023;
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                                 : ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
+    double size =
+        exponent == 31 ? (fraction ? NAN : INFINITY) : ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
     return half >> 15 ? -size : size;
 }
 
@@ -151,8 +151,8 @@ static struct span bytes_at(struct stored_values values, int64_t slot)
 
 static int128 nanoseconds_at(struct stored_values values, int64_t slot)
 {
-    int128 count = integer_at(values.type, values.array->buffers[1], slot) *
-                   power_of_ten(NANOSECOND_DIGITS - values.type->scale);
+    int128 count =
+        integer_at(values.type, values.array->buffers[1], slot) * power_of_ten(NANOSECOND_DIGITS - values.type->scale);
     if (values.type->has_int96)
         count += (int64_t)(((const uint64_t *)values.nanoseconds->buffers[1])[slot] - (uint64_t)count);
     return count;
