@@ -1,66 +1,13 @@
-/* MariaDB through its ODBC driver, on a throwaway server whose own settings are the laxest. */
+/* What is particular to MariaDB through its ODBC driver. */
 #include "database/flows.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include "database/mariadb_server.h"
 
 #define FORMAT(...) weir_arena_format(&fixture->arena, __VA_ARGS__)
-#define ADDRESS "Driver={MariaDB Unicode};Socket=${env:WEIR_TEST_MARIADB}/socket;Database=d"
-#define MARIADB "type: odbc, user: root, connection_string: '" ADDRESS "'"
-
-enum { START_NAPS = 6000, NAP_MICROSECONDS = 10000 };
-
-static FILE *keeper;
-
-/* The shell waits for its standard input to close, which it does however the test program ends, and then clears up. */
-static int start_server(void **state)
-{
-    static char folder[] = "/tmp/weir-mariadb-XXXXXX"; /* a socket's path must be short */
-    static const char script[] =
-        "cd \"$WEIR_TEST_MARIADB\" || exit; trap 'kill -9 $!; wait; rm -rf \"$WEIR_TEST_MARIADB\"' EXIT; "
-        "set -- --no-defaults --datadir=\"$PWD/data\" --innodb-log-file-size=8M --innodb-flush-method=nosync; "
-        "mariadb-install-db \"$@\" --auth-root-authentication-method=normal >log 2>&1; /usr/sbin/mariadbd \"$@\" "
-        "--tmpdir=\"$PWD\" --socket=\"$PWD/socket\" "
-        "--skip-networking --user=\"$(id -un)\" "
-        "--sql-mode= --default-time-zone=+13:00 >log 2>&1 </dev/null & "
-        "read -r _";
-    (void)state;
-    if (access("/usr/sbin/mariadbd", X_OK) != 0)
-        fail_msg("MariaDB is not installed; scripts/test installs it");
-    if (!mkdtemp(folder) || setenv("WEIR_TEST_MARIADB", folder, 1) != 0 ||
-        !(keeper = popen(script, "we"))) /* NOLINT(cert-env33-c) */
-        return -1;
-    struct weir_label socket = weir_label_format("%s/socket", folder);
-    for (int naps = 0; naps < START_NAPS && access(socket.text, F_OK) != 0; naps++)
-        usleep(NAP_MICROSECONDS);
-    return access(socket.text, F_OK);
-}
-
-static int stop_server(void **state)
-{
-    (void)state;
-    return pclose(keeper) < 0;
-}
-
-/* Gives a line for each row, with tabs between values. */
-static const char *rows_of(struct fixture *fixture, const char *sql)
-{
-    const char *output;
-    write_file("script.sql",
-               FORMAT("CREATE DATABASE IF NOT EXISTS d CHARSET utf8mb4; USE d;\nDELIMITER //\n%s//\n", sql));
-    if (run_shell(fixture, &output,
-                  "mariadb --no-defaults --default-character-set=utf8mb4 -u root -N -S \"$WEIR_TEST_MARIADB/socket\" "
-                  "<script.sql"))
-        fail_msg("%s\n%s", sql, output);
-    return output;
-}
 
 static struct fixture *given(void **state, const char *sql)
 {
-    rows_of(*state, "DROP DATABASE d");
-    rows_of(*state, sql);
+    mariadb_empty(*state);
+    mariadb_rows(*state, sql);
     return *state;
 }
 
@@ -69,23 +16,32 @@ static struct run_result dry_run(struct fixture *fixture, const char *flow)
     return run_project(fixture, project_on(fixture, MARIADB, flow), &(struct weir_run_options){.mode = WEIR_DRY_RUN});
 }
 
-static void every_type_comes_back_as_it_went(void **state)
+static void short_and_long_rows_are_read_alike(void **state)
 {
-    struct fixture *fixture = given(state, "DO 0");
-    const char *rows = "i,s,d,f,day,t,at,raw\n"
-                       "1,\"\",1234567890123456789012345678.0123456789,0.30000000000000004,0001-01-01,08:00:00.25,"
-                       "0026-01-31 08:00:00.123456,005c0aff\n2,,,,,,,\n"
-                       "3,\\𝄞 ,0.0000000000,1e+300,9999-12-31,00:00:00,1960-01-01 00:00:00,00\n";
-    write_file("in.csv", rows);
-    succeeds_on(
-        fixture, MARIADB,
-        IMPORT("i: int, d: 'decimal(38,10)', f: float, day: date, t: time, at: timestamp, raw: bytes", "table: t"));
-    assert_string_equal(succeeds_on(fixture, MARIADB, EXPORT("table: t")), rows);
+    struct fixture *fixture = given(
+        state,
+        "CREATE TABLE t(f float, d double(20,1), z int(5) ZEROFILL, y year, b bit(1), bits bit(9), at datetime(3), "
+        "l varchar(3) CHARSET latin1, u uuid, v longtext); INSERT INTO t SELECT 1234567, 0.1, 7, 2026, 1, 257, "
+        "'0026-01-31 08:00:00.25', 'ÿþ', '123e4567-e89b-12d3-a456-426655440000', repeat('a', seq * 9000) FROM "
+        "seq_0_to_1");
+    const char *row = "1234567,0.1,7,2026,true,0101,0026-01-31 08:00:00.25,ÿþ,123e4567-e89b-12d3-a456-426655440000,";
+    assert_contains(succeeds_on(fixture, MARIADB, EXPORT("table: t")), FORMAT("v\n%s\"\"\n%saaa", row, row));
+    for (int is_long = 0; is_long < 2; is_long++)
+        assert_contains(
+            fails_on(fixture, MARIADB,
+                     FORMAT(EXPORT("query: \"SELECT CAST('0000-00-00' AS date) day, v FROM t WHERE (v <> '') = %d\""),
+                            is_long)),
+            "0000-00-00");
     assert_string_equal(
-        succeeds_on(fixture, MARIADB,
-                    EXPORT("query: 'SELECT CAST(1234567 AS float) f, CAST(0.1 AS float) g, d + :price d "
-                           "FROM t WHERE i = 1', columns: {d: 'decimal(38,10)'}")),
-        "f,g,d\n1234567,0.1,1234567890123456789012345680.5123456789\n");
+        succeeds_on(fixture, MARIADB, EXPORT("query: 'SELECT 1234567890123456789012345678.01 + :price d'")),
+        "d\n1234567890123456789012345680.51\n");
+}
+
+static void a_backslash_escapes_a_quote_and_hides_no_parameter(void **state)
+{
+    assert_string_equal(
+        succeeds_on(given(state, "DO 0"), MARIADB, EXPORT("query: \"SELECT 'it\\\\'s :x' a, :nine + 0 b\"")),
+        "a,b\nit's :x,9\n");
 }
 
 static void long_text_comes_back_whole(void **state)
@@ -97,21 +53,9 @@ static void long_text_comes_back_whole(void **state)
     succeeds_on(fixture, MARIADB,
                 "components: {a: {type: db_source, connection: db, table: t}, "
                 "load: {type: db_destination, input: a, connection: db, table: copy}}");
-    assert_string_equal(rows_of(fixture, "SELECT count(*), sum(hex(t.v) = hex(c.v) AND hex(t.l) = hex(c.l)) "
-                                         "FROM copy c JOIN t USING (id)"),
+    assert_string_equal(mariadb_rows(fixture, "SELECT count(*), sum(hex(t.v) = hex(c.v) AND hex(t.l) = hex(c.l)) "
+                                              "FROM copy c JOIN t USING (id)"),
                         "1500\t1500\n");
-}
-
-static void a_dry_run_or_a_failure_leaves_nothing(void **state)
-{
-    struct fixture *fixture = given(state, "CREATE TABLE keep AS SELECT 1 id");
-    write_file("in.csv", "id\n5\n");
-    const char *flow = "sql_before: {db: DELETE FROM keep}, " IMPORT("id: int", "table: fresh");
-    assert_int_equal(dry_run(fixture, flow).outcome, WEIR_SUCCEEDED);
-    assert_contains(fails_on(fixture, MARIADB, FORMAT("%s, sql_after: {db: SELECT nothing}", flow)), "nothing");
-    assert_string_equal(rows_of(fixture, "SHOW TABLES; SELECT * FROM keep"), "keep\n1\n");
-    succeeds_on(fixture, MARIADB, flow);
-    assert_string_equal(rows_of(fixture, "SELECT * FROM keep; SELECT * FROM fresh"), "5\n");
 }
 
 static void what_could_not_be_undone_is_refused(void **state)
@@ -138,10 +82,10 @@ static void what_could_not_be_undone_is_refused(void **state)
         assert_contains(dry_run(fixture, FORMAT("%s, sql_after: {db: \"%s\"}", replace, cases[i][0])).messages,
                         cases[i][1]);
     assert_contains(dry_run(fixture, IMPORT("id: int", "table: old, mode: replace")).messages, "ENGINE = InnoDB");
-    assert_string_equal(rows_of(fixture, "SELECT * FROM keep, old"), "1\t1\n");
-    rows_of(fixture, "CREATE PROCEDURE hides() EXECUTE IMMEDIATE concat('INS', 'ERT old SET id = 2')");
+    assert_string_equal(mariadb_rows(fixture, "SELECT * FROM keep, old"), "1\t1\n");
+    mariadb_rows(fixture, "CREATE PROCEDURE hides() EXECUTE IMMEDIATE concat('INS', 'ERT old SET id = 2')");
     assert_contains(dry_run(fixture, FORMAT("%s, sql_after: {db: CALL hides}", replace)).messages, "as it runs");
-    assert_string_equal(rows_of(fixture, "SELECT * FROM old"), "1\n");
+    assert_string_equal(mariadb_rows(fixture, "SELECT * FROM old"), "1\n");
     succeeds_on(fixture, MARIADB,
                 FORMAT("%s, sql_after: {db: 'CREATE TEMPORARY TABLE few SELECT * FROM old; INSERT INTO keep SELECT * "
                        "FROM old'}",
@@ -150,14 +94,38 @@ static void what_could_not_be_undone_is_refused(void **state)
 
 static void an_upsert_neither_repeats_nor_merges_rows(void **state)
 {
-    struct fixture *fixture = given(state, "CREATE TABLE t(k varchar(9), id int)");
+    static const char *const tables[] = {"k varchar(9), id int", "k varchar(9) KEY, id int"};
     write_file("in.csv", "k,id\nabc,1\nABC,2\n\"abc \",3\nábc,4\n");
-    for (int load = 0; load < 2; load++) {
-        assert_string_equal(succeeds_on(fixture, MARIADB, IMPORT_REDIRECTING("", "table: t, mode: upsert, keys: [k]")),
-                            "id\n2\n3\n4\n");
-        succeeds_on(fixture, MARIADB, IMPORT("", "table: made, mode: upsert, keys: [k]"));
+    for (size_t i = 0; i < WEIR_COUNT(tables); i++) {
+        struct fixture *fixture = *state;
+        given(state, FORMAT("CREATE TABLE t(%s)", tables[i]));
+        assert_contains(fails_on(fixture, MARIADB, IMPORT("", "table: t, mode: upsert, keys: [k]")), "as equal to");
+        for (int load = 0; load < 2; load++) {
+            assert_string_equal(
+                succeeds_on(fixture, MARIADB, IMPORT_REDIRECTING("", "table: t, mode: upsert, keys: [k]")),
+                "id\n2\n3\n4\n");
+            succeeds_on(fixture, MARIADB, IMPORT("", "table: made, mode: upsert, keys: [k]"));
+        }
+        assert_string_equal(mariadb_rows(fixture, "SELECT * FROM t; SELECT count(*) FROM made"), "abc\t1\n4\n");
     }
-    assert_string_equal(rows_of(fixture, "SELECT * FROM t; SELECT count(*) FROM made"), "abc\t1\n4\n");
+}
+
+static void an_upsert_is_never_taken_for_an_insert(void **state)
+{
+    static const char *const cases[][2] = {
+        {"ALTER TABLE t MODIFY n int NOT NULL", "1\t7\t0\n2\t8\t0\n"},
+        {"CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET new.v = 0", "1\t7\t0\n2\t8\t0\n"},
+        {"ALTER TABLE t MODIFY n int CHECK (n IS NOT NULL)", "1\t7\t0\n2\t8\t0\n"},
+        {"ALTER TABLE t ADD UNIQUE (v); UPDATE t SET id = 3, v = 8 WHERE id = 2", "1\t7\t0\n3\t8\t0\n"}};
+    write_file("in.csv", "id,v\n1,7\n2,8\n");
+    for (size_t i = 0; i < WEIR_COUNT(cases); i++) {
+        struct fixture *fixture = *state;
+        given(state, FORMAT("CREATE TABLE t(id int KEY, v int, n int); INSERT INTO t VALUES (1, 1, 0), (2, 2, 0); %s",
+                            cases[i][0]));
+        assert_string_equal(succeeds_on(fixture, MARIADB, IMPORT_REDIRECTING("", "table: t, mode: upsert, keys: [id]")),
+                            i == 3 ? "id\n2\n" : "id\n");
+        assert_string_equal(mariadb_rows(fixture, "SELECT * FROM t ORDER BY id"), cases[i][1]);
+    }
 }
 
 static void what_the_server_would_change_is_a_row_error(void **state)
@@ -169,6 +137,7 @@ static void what_the_server_would_change_is_a_row_error(void **state)
                                            {"varchar(3) CHARSET latin1", "text", "é", "Ł"},
                                            {"enum('a','b')", "text", "a", "A"},
                                            {"set('a','b')", "text", "\"a,b\"", "\"b,a\""},
+                                           {"bit(1)", "text", "true", "2"},
                                            {"tinyint", "int", "127", "300"},
                                            {"int AUTO_INCREMENT KEY", "int", "0", "3000000000"},
                                            {"year", "int", "2026", "26"},
@@ -186,16 +155,14 @@ static void what_the_server_would_change_is_a_row_error(void **state)
                             "id\n2\n");
         assert_string_equal(succeeds_on(fixture, MARIADB, EXPORT("table: t")), FORMAT("id,v\n1,%s\n", cases[i][2]));
     }
-    assert_string_equal(rows_of(*state, "SELECT v FROM t"), "2026-01-31 21:00:00\n");
+    assert_string_equal(mariadb_rows(*state, "SELECT v FROM t"), "2026-01-31 21:00:00\n");
 }
 
 static void replace_does_no_more_than_it_says(void **state)
 {
     struct fixture *fixture =
-        given(state, "CREATE TABLE parent(id int KEY, needed int NOT NULL); CREATE VIEW shown AS SELECT * FROM parent; "
-                     "CREATE TABLE child(id int, FOREIGN KEY (id) REFERENCES parent(id) ON DELETE CASCADE)");
+        given(state, "CREATE TABLE parent(id int KEY, needed int NOT NULL); CREATE VIEW shown AS SELECT * FROM parent");
     write_file("in.csv", "id\n5\n");
-    assert_contains(fails_on(fixture, MARIADB, IMPORT("", "table: parent, mode: replace")), "rows of child");
     assert_contains(fails_on(fixture, MARIADB, IMPORT("", "table: shown, mode: replace")), "is a view");
     assert_contains(fails_on(fixture, MARIADB, IMPORT("", "table: parent, on_error: ignore")), "needed");
     assert_contains(fails_on(fixture, MARIADB, IMPORT("", "table: parnet")), "did you mean parent?");
@@ -242,24 +209,15 @@ static void a_row_past_the_budget_is_refused(void **state)
     assert_contains(result.messages, "run with --memory");
 }
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-
-/* The driver loses a few bytes of its own over some statements. */
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libmaodbc.so";
-}
-#endif
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(every_type_comes_back_as_it_went),
+        FIXTURE_TEST(short_and_long_rows_are_read_alike),
+        FIXTURE_TEST(a_backslash_escapes_a_quote_and_hides_no_parameter),
         FIXTURE_TEST(long_text_comes_back_whole),
-        FIXTURE_TEST(a_dry_run_or_a_failure_leaves_nothing),
         FIXTURE_TEST(what_could_not_be_undone_is_refused),
         FIXTURE_TEST(an_upsert_neither_repeats_nor_merges_rows),
+        FIXTURE_TEST(an_upsert_is_never_taken_for_an_insert),
         FIXTURE_TEST(what_the_server_would_change_is_a_row_error),
         FIXTURE_TEST(replace_does_no_more_than_it_says),
         FIXTURE_TEST(a_lookup_finds_the_same_in_every_cache_mode),
@@ -267,5 +225,5 @@ int main(void)
         FIXTURE_TEST(a_parameter_in_a_subquery_is_not_read_as_bytes),
         FIXTURE_TEST(a_row_past_the_budget_is_refused),
     };
-    return cmocka_run_group_tests(tests, start_server, stop_server);
+    return cmocka_run_group_tests(tests, mariadb_server_start, mariadb_server_stop);
 }

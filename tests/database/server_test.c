@@ -162,26 +162,6 @@ static void readers_share_one_snapshot(void **state)
     assert_string_equal(read_file(fixture, "out.csv"), "n,v\n1,old\n");
 }
 
-static void a_dropped_connection_or_a_cancel_rolls_back(void **state)
-{
-    const char *flow = "components: {a: {type: row_generator}, load: {type: db_destination, input: a, connection: db, "
-                       "table: t, mode: replace}}, "
-                       "sql_after: {db: SELECT pg_sleep(600)}";
-    struct fixture *fixture = given(state, "CREATE TABLE t(id int); INSERT INTO t VALUES (0)");
-    for (size_t i = 0; i < WEIR_COUNT(servers); i++) {
-        struct weir_run *run = start_on(fixture, servers[i], flow);
-        await_row(fixture, "SELECT " SLEEPER);
-        postgres_rows(fixture, "SELECT pg_terminate_backend(pid) " SLEEPER);
-        assert_contains(finish_as(fixture, run, WEIR_FAILED), "rolled back");
-
-        run = start_on(fixture, servers[i], flow);
-        await_row(fixture, "SELECT " SLEEPER);
-        weir_run_cancel(run);
-        finish_as(fixture, run, WEIR_CANCELLED);
-        assert_string_equal(postgres_rows(fixture, "SET lock_timeout = '60s'; LOCK t; SELECT * FROM t"), "0\n");
-    }
-}
-
 static void passwords_come_from_the_environment_and_reach_no_message(void **state)
 {
     static const char *const logins[] = {
@@ -347,7 +327,6 @@ int main(void)
         FIXTURE_TEST(a_deferred_constraint_is_found_before_files_are_put_in_place),
         FIXTURE_TEST(a_query_cannot_write_through_a_function),
         FIXTURE_TEST(readers_share_one_snapshot),
-        FIXTURE_TEST(a_dropped_connection_or_a_cancel_rolls_back),
         FIXTURE_TEST(passwords_come_from_the_environment_and_reach_no_message),
         FIXTURE_TEST(a_literal_password_is_a_problem),
         FIXTURE_TEST(a_check_contacts_no_server),

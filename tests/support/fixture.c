@@ -116,3 +116,13 @@ uint64_t random_below(uint64_t *seed, uint64_t bound)
     uint64_t mixed = (*seed ^ *seed >> 32) * 0xd6e8feb86659fd93U;
     return (mixed ^ mixed >> 32) % bound;
 }
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* These ODBC drivers lose a few hundred bytes of their own over some statements. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:psqlodbcw.so\nleak:libmaodbc.so";
+}
+#endif

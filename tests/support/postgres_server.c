@@ -112,13 +112,3 @@ void postgres_empty(struct fixture *fixture)
 {
     postgres_rows(fixture, "DROP SCHEMA public CASCADE; CREATE SCHEMA public");
 }
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-
-/* PostgreSQL's ODBC driver loses a few hundred bytes of its own over some prepared statements. */
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:psqlodbcw.so";
-}
-#endif

@@ -13,10 +13,36 @@ static bool add_marker(struct sql_statement *statement, struct weir_arena *arena
     return true;
 }
 
+/* A string that was ended too soon leaves a backslash or an open string behind. */
+static bool is_misread(const struct sql_syntax *syntax, const char *sql)
+{
+    struct scanner scanner = {syntax, sql, sql};
+    for (struct token token; (token = sql_next_token(&scanner)).kind != TOKEN_END;)
+        if (*token.start == '\\' || (*token.start == '\'' && (token.end == token.start + 1 || token.end[-1] != '\'')))
+            return true;
+    return false;
+}
+
+/* Behind ODBC there may be a MySQL. SQL that makes sense only with its \' gets '' instead, which all read alike. */
+static const char *without_escaped_quotes(const struct sql_syntax *syntax, const char *sql, struct weir_arena *arena)
+{
+    static const struct sql_syntax mysql = {.backslashes = true};
+    if (syntax != &odbc_syntax || !strstr(sql, "\\'") || !is_misread(syntax, sql) || is_misread(&mysql, sql))
+        return sql;
+    char *plain = weir_arena_text(arena, sql);
+    struct scanner scanner = {&mysql, sql, sql};
+    for (struct token token; plain && (token = sql_next_token(&scanner)).kind != TOKEN_END;)
+        for (const char *at = token.start; *token.start == '\'' && at < token.end; at++)
+            if (*at == '\\' && *++at == '\'')
+                plain[at - 1 - sql] = '\'';
+    return plain;
+}
+
 bool sql_mark(const struct sql_syntax *syntax, const char *sql, struct weir_arena *arena,
               struct sql_statement *statement)
 {
-    char *text = WEIR_ARENA_NEW(arena, char, strlen(sql) + 1);
+    sql = without_escaped_quotes(syntax, sql, arena);
+    char *text = sql ? WEIR_ARENA_NEW(arena, char, strlen(sql) + 1) : NULL;
     if (!text)
         return false;
     *statement = (struct sql_statement){.text = text};

@@ -75,8 +75,15 @@ bool odbc_list_tables(struct database *database, struct weir_arena *arena, struc
 {
     static const SQLUSMALLINT schema_and_name[] = {2, 3};
     struct database_answer parts = {0};
-    bool done =
-        ask_catalog(database, LIST_TABLES, &(struct sql_table_name){0}, schema_and_name, 2, arena, &parts, error);
+    bool done = odbc_connect_main(database, error);
+    /* There the driver lists the tables of every database, as if they were this one's. */
+    if (done && odbc_product(database)->schemas_are_catalogs)
+        done = odbc_ask(
+            database, "SELECT '', table_name FROM information_schema.tables WHERE table_schema = database() ORDER BY 2",
+            arena, &parts, error);
+    else
+        done = done && ask_catalog(database, LIST_TABLES, &(struct sql_table_name){0}, schema_and_name, 2, arena,
+                                   &parts, error);
     for (size_t i = 0; done && i < parts.count; i += 2)
         if (strcmp(parts.cells[i], "sys") != 0 && strcasecmp(parts.cells[i], "information_schema") != 0)
             done = answer_add_table(names, arena, parts.cells[i], parts.cells[i + 1]);

@@ -150,6 +150,8 @@ static bool may_meet_own_lock(const struct database *database)
 {
     const char *native = odbc_product(database)->connection_type;
     const struct weir_node *connections = weir_node_get(database->session->settings.plan->root, "connections");
+    if (!connections) /* the session has outlived its task, and the project with it */
+        return true;
     size_t count = 0;
     WEIR_EACH (connection, connections->items, connections->count) {
         const char *type = weir_node_text(connection, "type");

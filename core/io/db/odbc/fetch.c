@@ -2,6 +2,7 @@
  * rounds or guesses, but for floats, whose text some drivers cut. A client's own library is trusted with more. Text
  * stays as it came until unpack. */
 #include "data/values/format.h"
+#include "data/values/parse.h"
 #include "io/db/odbc/odbc.h"
 
 #include <stdlib.h>
@@ -125,6 +126,45 @@ static bool copy_cell(struct database_reader *reader, size_t index, struct datab
     return statement_get(select, index + 1, binding->c_type, reader->op->buffers, chunk, error);
 }
 
+static bool take_pack(struct database_reader *reader, struct weir_error *error)
+{
+    struct odbc_cursor *cursor = reader->cursor;
+    cursor->pack.size = 0;
+    if (!statement_get(&cursor->select, 2, SQL_C_BINARY, reader->op->memory, &cursor->pack, error))
+        return false;
+    struct cell pack = cell_read(&(const char *){cursor->pack.bytes});
+    cursor->packed = pack.span;
+    return pack.tag != TAG_NULL || weir_fail(error, "the server's max_allowed_packet is too small");
+}
+
+static bool copy_packed_row(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+{
+    struct odbc_cursor *cursor = reader->cursor;
+    size_t start = chunk->size;
+    if (!chunk_begin_row(chunk, reader->op->buffers))
+        return false;
+    for (size_t index = 1; index < column_count(reader); index++) {
+        char *text = (char *)cursor->packed.bytes, *end = memchr(text, PACKED_END, cursor->packed.length);
+        if (!end)
+            return weir_fail(error, "the server sent text that is not UTF-8");
+        struct cell cell = {.tag = TAG_TEXT, .span = {text, (size_t)(end - text)}};
+        cursor->packed = (struct span){end + 1, cursor->packed.length - cell.span.length - 1};
+        SQLSMALLINT c_type = cursor->bindings[index].c_type;
+        struct value real;
+        if ((uint8_t)*text == PACKED_NULL)
+            cell.tag = TAG_NULL;
+        else if (c_type == SQL_C_BINARY && hex_parse(cell.span, text, &cell.span.length, error))
+            cell.tag = TAG_BLOB;
+        else if (c_type == SQL_C_DOUBLE &&
+                 value_parse(TYPE_OF(WEIR_FLOAT), cell.span, &(struct text_style){.decimal_mark = '.'}, &real, error))
+            cell = (struct cell){.tag = TAG_REAL, .real = real.real};
+        if (!chunk_add_cell(chunk, reader->op->buffers, cell))
+            return false;
+    }
+    chunk_end_row(chunk, start);
+    return true;
+}
+
 /* A row with no size is only there to keep a fetch small. */
 static bool check_size(struct database_reader *reader, struct database_chunk *chunk, bool *is_row,
                        struct weir_error *error)
@@ -141,6 +181,10 @@ static bool check_size(struct database_reader *reader, struct database_chunk *ch
         odbc_text_to_utf8(link->to_utf8, digits, link->text_type,
                           (struct span){cell.span.bytes, MIN(cell.span.length, FORMAT_ROOM)});
     size_t size = strtoull(digits, NULL, 10);
+    if (*is_row && !size && ((const struct odbc_cursor *)reader->cursor)->has_result_per_row) {
+        *is_row = false;
+        return take_pack(reader, error);
+    }
     return size <= odbc_max_row_bytes(reader->database) || odbc_fail_large_row(reader->database, size, error);
 }
 
@@ -205,13 +249,19 @@ static bool fetch_array(struct database_reader *reader, struct weir_error *error
 static bool fetch_rows(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
 {
     struct odbc_cursor *cursor = reader->cursor;
-    for (; !reader_chunk_is_full(reader, chunk); cursor->next++) {
+    while (!reader_chunk_is_full(reader, chunk)) {
+        if (cursor->packed.length) {
+            if (!copy_packed_row(reader, chunk, error))
+                return false;
+            continue;
+        }
         if (cursor->next == cursor->fetched && !fetch_array(reader, error))
             return false;
         if (reader->ended)
             break;
         if (!copy_row(reader, chunk, error))
             return false;
+        cursor->next++;
     }
     return true;
 }

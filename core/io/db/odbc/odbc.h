@@ -274,6 +274,9 @@ bool odbc_column_for(const struct database *database, struct weir_type type, boo
 
 /* ---- read.c */
 
+/* In a pack, each value is its UTF-8 text, or hexadecimal bytes. No such text has these. */
+enum { PACKED_NULL = 0xFE, PACKED_END = 0xFF };
+
 struct odbc_cursor {
     SQLHDBC own;
     struct odbc_statement select;
@@ -281,7 +284,9 @@ struct odbc_cursor {
     bool is_bound, is_reading;
     bool tells_sizes; /* a first column gives each row's size, and the server holds back one that is too big */
     bool has_result_per_row;
-    SQLULEN fetched, next; /* rows of the array */
+    struct database_chunk pack; /* a result with the size 0 has many rows in its second column, */
+    struct span packed;         /* of which these are left */
+    SQLULEN fetched, next;      /* rows of the array */
     SQLUSMALLINT *statuses;
     struct sqlite_meter meter; /* SQLite's driver works in this process */
 };
@@ -312,6 +317,8 @@ struct odbc_inserter {
     struct odbc_statement long_insert;
     uint32_t long_rows;                 /* how many that has; 0 if there is none */
     const struct postgres_loss *losses; /* or NULL */
+    /* Optional, for two rows or more: one statement, which stores all of them or none. */
+    bool (*store_group)(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error);
     bool one_by_one;
     bool is_streamed;                     /* the client's load_rows leaves its statement open, for more rows */
     bool counts_rows;                     /* the driver's count of inserted rows tells if a trigger skipped one */
@@ -320,6 +327,9 @@ struct odbc_inserter {
 };
 
 bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error);
+/* Refuses a NULL that the column would not keep. */
+bool odbc_check_null(struct database_writer *writer, const struct database_column *column, struct cell cell,
+                     struct weir_error *error);
 bool odbc_start_inserter(struct database_writer *writer, struct weir_error *error);
 enum store_result odbc_store(struct database_writer *writer, const struct database_load *load, uint32_t first,
                              uint32_t *count, struct weir_error *error);

@@ -140,7 +140,7 @@ bool odbc_start(struct database_reader *reader, const struct batch *keys, struct
     if (!cursor->select.handle && !open_cursor(reader, error))
         return false;
     statement_unbind(&cursor->select);
-    cursor->fetched = cursor->next = 0;
+    cursor->fetched = cursor->next = cursor->packed.length = 0;
     struct weir_text select = {.memory = reader->op->memory}, condition = select, sql = select;
     bool done = statement_bind_parameters(&cursor->select, &reader->query, error) &&
                 (!keys || bind_keys(reader, keys, &condition, error));
@@ -165,6 +165,7 @@ void odbc_close_cursor(struct database_reader *reader)
 {
     struct odbc_cursor *cursor = reader->cursor;
     statement_close(&cursor->select);
+    database_chunk_free(&cursor->pack);
     if (cursor->is_reading) /* it stopped early, and sql_after may follow */
         set_reading(reader, false, &(struct weir_error){0});
     odbc_close_connection(reader->database, cursor->own);

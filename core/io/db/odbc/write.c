@@ -68,7 +68,7 @@ bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error
         return false;
     if (loading_client(writer))
         return loading_client(writer)->open_table(writer, error);
-    inserter->one_by_one |= upserts;
+    inserter->one_by_one |= upserts && !inserter->store_group;
     return prepare_insert(writer, &inserter->insert, 1, error) && (!upserts || prepare_upsert(writer, error)) &&
            (!inserter->long_rows || prepare_insert(writer, &inserter->long_insert, inserter->long_rows, error));
 }
@@ -95,6 +95,15 @@ static uint32_t rows_that_fit(const struct database_load *load, uint32_t first, 
     return count;
 }
 
+bool odbc_check_null(struct database_writer *writer, const struct database_column *column, struct cell cell,
+                     struct weir_error *error)
+{
+    if (cell.tag != TAG_NULL || !column->limits.replaces_null)
+        return true;
+    weir_fail(error, "%s is NULL, which the server would replace with the present time", column->name);
+    return odbc_blame_row(writer->database);
+}
+
 static bool bind_rows(struct database_writer *writer, struct odbc_statement *statement, const char *rows,
                       uint32_t count, struct weir_error *error)
 {
@@ -108,10 +117,8 @@ static bool bind_rows(struct database_writer *writer, struct odbc_statement *sta
         const struct database_column *column = &writer->targets[i].column;
         for (uint32_t row = 0; row < count; row++) {
             cells[row] = cell_read(&cursors[row]);
-            if (cells[row].tag == TAG_NULL && column->limits.replaces_null) {
-                weir_fail(error, "%s is NULL, which the server would replace with the present time", column->name);
-                return odbc_blame_row(writer->database);
-            }
+            if (!odbc_check_null(writer, column, cells[row], error))
+                return false;
         }
         if (!statement_bind(statement, column, cells, count, error))
             return false;
@@ -188,6 +195,8 @@ static bool try_rows(struct database_writer *writer, const char *rows, uint32_t 
         return false;
     if (loading_client(writer))
         return loading_client(writer)->load_rows(writer, rows, count, error);
+    if (count > 1 && inserter->store_group)
+        return inserter->store_group(writer, rows, count, error);
     if (count == inserter->long_rows)
         return run_long_insert(writer, rows, error);
     if (inserter->find.handle && !odbc_find_key(writer, rows, &found, error))
@@ -244,6 +253,7 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
         odbc_fail_large_row(database, row_size(rows), error);
         return ROWS_FAILED;
     }
+    bool is_one_statement = *count == 1 || inserter->store_group;
     if (!odbc_use_settings(database, inserter, error) || (goes_on && !savepoint(database, SAVEPOINT_SET, error)))
         return ROWS_FAILED;
     link->state[0] = '\0';
@@ -255,7 +265,7 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
     if (is_refusal && goes_on)
         return undo_rows(database, error);
     /* SQLite may have rolled back. This begins again, so that what other destinations still store is not committed. */
-    if (is_refusal && *count == 1)
+    if (is_refusal && is_one_statement)
         return !odbc_product(database)->is_embedded || savepoint(database, SAVEPOINT_SET, error) ? ROWS_REFUSED
                                                                                                  : ROWS_FAILED;
     if (error->message[0])

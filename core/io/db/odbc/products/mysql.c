@@ -30,6 +30,8 @@ static const struct server_error errors[] = {
 };
 
 static const char *const type_names[NATIVE_KIND_COUNT] = {[WEIR_TEXT] = "LONGTEXT CHARACTER SET utf8mb4",
+                                                          [WEIR_BOOL] =
+                                                              "BIT(1)", /* a BOOLEAN would come back as an int */
                                                           [WEIR_TIME] = "TIME(6)",
                                                           [WEIR_TIMESTAMP] = "DATETIME(6)",
                                                           [WEIR_BYTES] = "LONGBLOB"};
@@ -200,15 +202,13 @@ static bool refine_query(struct database *database, const struct sql_statement *
 /* The driver's own list overlooks those in other schemas. */
 static bool list_children(struct database_writer *writer, struct database_answer *found, struct weir_error *error)
 {
-    struct weir_arena *arena = &writer->arena;
-    struct sql_table_name name;
-    return sql_split_table_name(writer->write->table, arena, &name, error) &&
-           database_query(writer->database, arena, found, error,
+    const char *schema, *table;
+    return mysql_name_table(writer, &schema, &table, error) &&
+           database_query(writer->database, &writer->arena, found, error,
                           "SELECT constraint_schema, table_name, %d FROM information_schema.referential_constraints "
                           "WHERE unique_constraint_schema = %s AND referenced_table_name = %s "
                           "AND delete_rule IN ('CASCADE', 'SET NULL')",
-                          SQL_CASCADE, name.count > 1 ? mysql_literal(arena, name.parts[name.count - 2]) : "database()",
-                          mysql_literal(arena, name.parts[name.count - 1]));
+                          SQL_CASCADE, schema, table);
 }
 
 /* In a dry run it is a temporary table, which not even a kill leaves behind. */
@@ -256,31 +256,53 @@ static void add_field(struct weir_text *sql, const struct database_reader *reade
     weir_text_add_quoted(sql, reader_cell_column(reader, cell)->name, '`');
 }
 
-/* MariaDB's driver holds each result whole, so each row is made a result of its own. It frees them only as it leaves
- * one that is unread, so such a result, of one column, comes now and then. */
+static void add_packed_field(struct weir_text *sql, const struct database_reader *reader, size_t cell)
+{
+    const struct database_column *column = reader_cell_column(reader, cell);
+    enum weir_kind kind = column->type.kind;
+    add_field(sql, reader,
+              kind == WEIR_TEXT    ? ", ifnull(CAST(CONVERT("
+              : kind == WEIR_BYTES ? ", ifnull(CAST(hex(CAST("
+                                   : ", ifnull(CAST(",
+              cell);
+    /* As they are, a FLOAT has six digits, and ZEROFILL pads. */
+    weir_text_add(sql, kind == WEIR_TEXT                          ? " USING utf8mb4)"
+                       : kind == WEIR_BYTES                       ? " AS BINARY))"
+                       : kind == WEIR_FLOAT                       ? " * 1e0"
+                       : kind == WEIR_INT || kind == WEIR_DECIMAL ? " + 0"
+                                                                  : "");
+    weir_text_format(sql, " AS BINARY), x'%X'), x'%X'", PACKED_NULL, PACKED_END);
+}
+
+/* MariaDB's driver holds each result whole, so short rows are packed into small results, and each long one is a result
+ * of its own. The driver frees results only as it leaves one that is unread, so one of one column follows each. */
 static void add_mariadb_select(struct weir_text *sql, struct database_reader *reader, const char *select)
 {
+    enum { PACK_BYTES = 8192 };
+    static const char send_pack[] = "SELECT 0, weir_pack; SELECT NULL; SET weir_pack = '';";
     struct odbc_cursor *cursor = reader->cursor;
     cursor->tells_sizes = cursor->has_result_per_row = true;
     weir_text_format(sql,
-                     "BEGIN NOT ATOMIC DECLARE weir_size, weir_held bigint DEFAULT 0; %s"
-                     "weir_rows: FOR weir_row IN (%s\n) DO SET weir_size = %zu",
-                     reader->query.marker_count ? MARIADB_STRICT_COMPARING : "", select,
-                     (reader->cell_count + 1) * FORMAT_ROOM);
+                     "BEGIN NOT ATOMIC DECLARE weir_size bigint; DECLARE weir_pack longblob DEFAULT ''; %s"
+                     "weir_rows: FOR weir_row IN (%s\n) DO SET weir_size = 1",
+                     reader->query.marker_count ? MARIADB_STRICT_COMPARING : "", select);
     for (size_t i = 0; i < reader->cell_count; i++) {
         if (odbc_may_be_long(reader_cell_column(reader, i))) {
             add_field(sql, reader, " + coalesce(length(", i);
             weir_text_add(sql, "), 0)");
         }
     }
+    weir_text_format(sql, "; IF weir_size <= %d THEN SET weir_pack = concat(weir_pack",
+                     odbc_link_of(reader->database)->text_type == SQL_C_CHAR ? PACK_BYTES : 0);
+    for (size_t i = 0; i < reader->cell_count; i++)
+        add_packed_field(sql, reader, i);
     weir_text_format(sql,
-                     ", weir_held = weir_held + weir_size; IF weir_held > %zu THEN "
-                     "IF weir_size > %zu THEN SELECT weir_size, NULL; LEAVE weir_rows; END IF; "
-                     "SELECT NULL; SET weir_held = weir_size; END IF; SELECT weir_size",
-                     (size_t)MEGABYTE / 4, odbc_max_row_bytes(reader->database));
+                     "); IF length(weir_pack) > %d THEN %s END IF; "
+                     "ELSEIF weir_size > %zu THEN SELECT weir_size, NULL; LEAVE weir_rows; ELSE %s SELECT weir_size",
+                     PACK_BYTES, send_pack, odbc_max_row_bytes(reader->database), send_pack);
     for (size_t i = 0; i < reader->cell_count; i++)
         add_field(sql, reader, ", ", i);
-    weir_text_add(sql, "; END FOR; END");
+    weir_text_format(sql, "; END IF; END FOR; %s END", send_pack);
 }
 
 /* Defaults and triggers get the server's own time zone, unless values would too. sql_before may have made it lax. */
@@ -292,7 +314,8 @@ static bool open_table(struct database_writer *writer, struct weir_error *error)
     WEIR_EACH (target, writer->targets, writer->target_count)
         if (target->column.native == NATIVE_ZONED)
             inserter->settings_sql = SET_UTC ", " MYSQL_STRICT_MODE;
-    return mysql_check_engines(writer->database, weir_arena_format(&writer->arena, "DELETE FROM %s", writer->sql_name),
+    return mysql_load_in_groups(writer, error) &&
+           mysql_check_engines(writer->database, weir_arena_format(&writer->arena, "DELETE FROM %s", writer->sql_name),
                                error);
 }
 

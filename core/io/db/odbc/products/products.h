@@ -11,6 +11,14 @@ const char *mysql_literal(struct weir_arena *arena, const char *text);
  * transactions. */
 bool mysql_check_engines(struct database *database, const char *sql, struct weir_error *error);
 
+/* ---- mysql_load.c */
+
+/* Gives the writer's schema and table as SQL values. They may be NULL if its arena has run out. */
+bool mysql_name_table(struct database_writer *writer, const char **schema, const char **table,
+                      struct weir_error *error);
+/* Sets the inserter's store_group, if that stores what single statements would. */
+bool mysql_load_in_groups(struct database_writer *writer, struct weir_error *error);
+
 /* ---- sqlite_markers.c */
 
 /* Holds a marker of `sql`, and the cell that it is to be bound as, against the columns that it meets. A

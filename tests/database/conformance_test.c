@@ -1,27 +1,76 @@
-/* What holds for every kind of connection. Each test runs on each, and reads its results back through weir. */
+/* What holds for every kind of connection. Each test runs on each, and reads its results back through weir.
+ * An argument names the one kind to run. For sqlserver, see support/tsql_server.h. */
 #include "database/flows.h"
+#include "database/mariadb_server.h"
 #include "io/db/database.h"
 #include "plan/connection.h"
 #include "support/postgres_server.h"
+#include "support/tsql_server.h"
 #include "weir/connections.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define FORMAT(...) weir_arena_format(&fixture->arena, __VA_ARGS__)
 
+static const char *file_rows(struct fixture *fixture, const char *sql)
+{
+    return sqlite_rows(fixture, "a.db", sql);
+}
+
+static void file_empty(struct fixture *fixture)
+{
+    (void)fixture;
+    remove("a.db");
+}
+
+#define ON_SQLITE .product = "SQLite", .identity = "", .rows = file_rows, .empty = file_empty
+#define ON_POSTGRES                                                                                                    \
+    .product = "PostgreSQL", .identity = "GENERATED ALWAYS AS IDENTITY", .rows = postgres_rows,                        \
+    .empty = postgres_empty, .sleep = "SELECT pg_sleep(600)",                                                          \
+    .list_kills = "SELECT format('SELECT pg_terminate_backend(%s);', pid) FROM pg_stat_activity WHERE backend_type = " \
+                  "'client backend' AND pid <> pg_backend_pid()"
+
 static const struct driver {
     const char *name, *product, *connection;
-    bool probes; /* an indexed reference is asked by key */
+    const char *(*rows)(struct fixture *fixture, const char *sql);
+    void (*empty)(struct fixture *fixture);
+    const char *sleep;      /* a statement that takes minutes; NULL if there is no server */
+    const char *list_kills; /* gives the statements that end every other connection */
+    const char *identity;   /* makes the database number a key */
+    bool cannot_probe;      /* an indexed reference is read whole */
+    bool commits_ddl;       /* so weir refuses it */
 } drivers[] = {
-    {"sqlite", "SQLite", "type: sqlite, path: a.db", true},
-    {"postgres", "PostgreSQL", "type: postgres", true},
-    {"odbc to postgres", "PostgreSQL",
-     "type: odbc, user: postgres, connection_string: 'Driver={PostgreSQL "
-     "Unicode};Server=${env:PGHOST};Database=postgres;"
-     "CommLog=0;UseDeclareFetch=1'",
-     true},
-    {"odbc to sqlite", "SQLite", "type: odbc, connection_string: 'Driver=SQLite3;Database=a.db;SyncPragma=OFF'", false},
+    {.name = "sqlite", .connection = "type: sqlite, path: a.db", ON_SQLITE},
+    {.name = "postgres", .connection = "type: postgres", ON_POSTGRES},
+    {.name = "odbc to postgres",
+     .connection = "type: odbc, user: postgres, connection_string: 'Driver={PostgreSQL Unicode};Server=${env:PGHOST};"
+                   "Database=postgres;CommLog=0;UseDeclareFetch=1'",
+     ON_POSTGRES},
+    {.name = "odbc to sqlite",
+     .connection = "type: odbc, connection_string: 'Driver=SQLite3;Database=a.db;SyncPragma=OFF'",
+     ON_SQLITE,
+     .cannot_probe = true},
+    {.name = "odbc to mariadb",
+     .product = "MariaDB",
+     .identity = "AUTO_INCREMENT",
+     .connection = MARIADB,
+     .rows = mariadb_rows,
+     .empty = mariadb_empty,
+     .sleep = "SELECT 1 FROM t WHERE sleep(600)",
+     .list_kills =
+         "SELECT concat('KILL ', id, ';') FROM information_schema.processlist WHERE db = 'd' AND id <> connection_id()",
+     .commits_ddl = true},
+    {.name = "sqlserver",
+     .product = "SQL Server",
+     .identity = "IDENTITY",
+     .connection = TSQL_CONNECTION,
+     .rows = tsql_rows,
+     .empty = tsql_empty,
+     .sleep = "DECLARE @n int = 0; WHILE @n < 1 SET @n = 0",
+     .list_kills = "SELECT concat('KILL ', session_id) FROM sys.dm_exec_sessions WHERE database_id = db_id() AND "
+                   "is_user_process = 1 AND session_id <> @@SPID"},
 };
 
 static const struct driver *driver;
@@ -39,11 +88,9 @@ static const char *fails(struct fixture *fixture, const char *flow)
 /* A fixture whose database holds just what the SQL makes. */
 static struct fixture *given(void **state, const char *sql)
 {
-    if (strcmp(driver->product, "SQLite") == 0)
-        sqlite_rows(*state, "a.db", sql);
-    else
-        postgres_rows(*state, weir_arena_format(&((struct fixture *)*state)->arena,
-                                                "DROP SCHEMA public CASCADE; CREATE SCHEMA public; %s", sql));
+    driver->empty(*state);
+    if (*sql)
+        driver->rows(*state, sql);
     return *state;
 }
 
@@ -54,18 +101,40 @@ static void every_type_and_odd_name_comes_back_as_it_went(void **state)
         "order,\"it's \"\"é\"\"\",d,w,f,b,day,t,at,raw\n"
         "-9223372036854775808,\"');\tDROP \\N\r\n𝄞 é\",-9999999.99,1234567890123456789012345678.0123456789,0.1,true,"
         "0001-01-01,08:00:00.25,2026-01-31 08:00:00.123456,005c0aff\n"
-        "0,\"\",0.00,0.0000000000,1e+300,false,9999-12-31,00:00:00,1970-01-01 00:00:00,00\n";
+        "-2,?;{d} $(x) :a "
+        ",9999999.99,-9999999999999999999999999999.9999999999,2.2250738585072014e-308,false,1582-10-10,"
+        "23:59:59.999999,0001-01-01 00:00:00,27\n"
+        "-1,a,-0.01,9999999999999999999999999999.9999999999,-1.7976931348623157e+308,true,1752-12-31,00:00:00.000001,"
+        "9999-12-31 23:59:59.999999,feff\n"
+        "0,\"\",0.00,0.0000000000,0.30000000000000004,false,9999-12-31,00:00:00,1960-01-01 00:00:00,\"\"\n";
     /* Enough for several statements of many rows, where each place gets both values and NULLs. */
     for (int row = 1; row < 330; row++)
         rows =
             FORMAT("%s%d,%s\n", rows, row,
                    row % 2 ? ",,,,,,,," : "é,1.50,0.0000000001,0.25,true,2026-01-31,08:00:00,2026-01-31 08:00:00,ff");
+    rows = FORMAT("%s9223372036854775807,,,,,,,,,\n", rows);
     write_file("in.csv", rows);
     succeeds(fixture,
              IMPORT("order: int, d: 'decimal(9,2)', w: 'decimal(38,10)', f: float, b: bool, day: date, t: time, "
                     "at: timestamp, raw: bytes",
                     "table: 'My table; é'"));
     assert_string_equal(succeeds(fixture, EXPORT("table: 'My table; é', order_by: [order]")), rows);
+}
+
+static void a_timestamptz_keeps_its_instant(void **state)
+{
+    struct fixture *fixture = given(state, "");
+    write_file("in.csv", "id,z\n1,2026-01-31 08:00:00.5+14:00\n2,1960-01-01 00:00:00-03:30\n3,\n");
+    succeeds(fixture, IMPORT("id: int, z: timestamptz", "table: t"));
+    assert_string_equal(
+        succeeds(
+            fixture,
+            "components: {a: {type: db_source, connection: db, table: t, columns: {z: timestamptz}, order_by: [id]}, "
+            "b: {type: csv_source, path: in.csv, columns: {id: int, z: timestamptz}}, "
+            "find: {type: lookup, input: a, reference: b, keys: {z: z}, columns: {found: id}, no_match: ignore}, "
+            "ids: {type: select, input: find, columns: [id, found]}, out: {type: csv_destination, input: ids, path: "
+            "out.csv}}"),
+        "id,found\n1,1\n2,2\n3,\n");
 }
 
 static void long_values_come_back_whole(void **state)
@@ -105,14 +174,25 @@ static void each_mode_does_what_it_says(void **state)
     assert_string_equal(succeeds(fixture, EXPORT("table: t")), "id,shelf,qty\n9,new,\n9,new,\n");
 }
 
+static void a_new_table_takes_keys_that_differ_only_in_spelling(void **state)
+{
+    struct fixture *fixture = given(state, "");
+    write_file("in.csv", "k,a,b,c,d,e\na,1,,,,\nA,2,,,,\ná,3,,,,\na,4,,,,\n");
+    for (int load = 0; load < 2; load++)
+        succeeds(fixture, IMPORT("", "table: t, mode: upsert, keys: [k]"));
+    assert_string_equal(succeeds(fixture, EXPORT("table: t, order_by: [k]")),
+                        "k,a,b,c,d,e\nA,2,,,,\na,4,,,,\ná,3,,,,\n");
+}
+
 static void a_failed_or_dry_run_changes_nothing(void **state)
 {
     struct fixture *fixture = given(state, "CREATE TABLE t(id integer PRIMARY KEY); INSERT INTO t VALUES (7)");
-    const char *flow = "components: {a: {type: csv_source, path: in.csv}, "
+    const char *flow = "sql_before: {db: UPDATE t SET id = 8}, components: {a: {type: csv_source, path: in.csv}, "
                        "new: {type: db_destination, input: a, connection: db, table: new}, "
                        "old: {type: db_destination, input: a, connection: db, table: t, mode: replace}}";
     write_file("in.csv", "id\n1\n2\n1\n");
-    assert_non_null(strcasestr(fails(fixture, flow), "unique"));
+    const char *message = fails(fixture, flow);
+    assert_true(strcasestr(message, "unique") || strcasestr(message, "duplicate"));
     write_file("in.csv", "id\n1\n");
     run_successfully(fixture, project_on(fixture, driver->connection, flow),
                      &(struct weir_run_options){.mode = WEIR_DRY_RUN});
@@ -122,10 +202,9 @@ static void a_failed_or_dry_run_changes_nothing(void **state)
 
 static void refused_rows_are_redirected_and_the_rest_stored(void **state)
 {
-    static const char *const modes[] = {"append", "upsert, keys: [id]"};
+    static const char *const modes[] = {"append", "replace", "upsert, keys: [id]"};
     for (size_t i = 0; i < WEIR_COUNT(modes); i++) {
-        struct fixture *fixture =
-            given(state, "DROP TABLE IF EXISTS t; CREATE TABLE t(id integer, k integer CHECK (k > 0))");
+        struct fixture *fixture = given(state, "CREATE TABLE t(id integer PRIMARY KEY, k integer CHECK (k > 0))");
         const char *bad = succeeds(
             fixture,
             FORMAT("components: {a: {type: row_generator, rows: 1100, columns: {k: cycle 1 to 9 but 0 every 333}}, "
@@ -164,7 +243,7 @@ static void sources_see_sql_before_and_not_the_flows_own_writes(void **state)
     static const char *const preludes[] = {
         "", "sql_before: {db: 'DELETE FROM t WHERE n = 1; INSERT INTO t VALUES (1, :who)'}, "};
     for (size_t i = 0; i < WEIR_COUNT(preludes); i++) {
-        struct fixture *fixture = given(state, "DROP TABLE IF EXISTS t; CREATE TABLE t(n integer PRIMARY KEY, s text); "
+        struct fixture *fixture = given(state, "CREATE TABLE t(n integer PRIMARY KEY, s text); "
                                                "INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c')");
         succeeds(
             fixture,
@@ -175,18 +254,22 @@ static void sources_see_sql_before_and_not_the_flows_own_writes(void **state)
                 "none, no_match: ignore}, "
                 "both: {type: derived_column, input: find, columns: {s: 's + REPLACENULL(was, \"-\")'}}, "
                 "load: {type: db_destination, input: both, connection: db, table: t, columns: [n, s], mode: replace}}, "
-                "sql_after: {db: 'ALTER TABLE t ADD extra integer'}",
+                "sql_after: {db: 'UPDATE t SET n = n + 10'}",
                 preludes[i]));
         assert_string_equal(succeeds(fixture, EXPORT("table: t, order_by: [n]")),
-                            FORMAT("n,s,extra\n2,%sb,\n3,bc,\n4,c-,\n", i ? "o'neil\\" : "a"));
+                            FORMAT("n,s\n12,%sb\n13,bc\n14,c-\n", i ? "o'neil\\" : "a"));
     }
 }
 
 static void sql_after_can_change_a_table_that_was_only_read(void **state)
 {
     struct fixture *fixture = given(state, "CREATE TABLE t(n integer); INSERT INTO t VALUES (1)");
-    assert_string_equal(succeeds(fixture, "sql_after: {db: DROP TABLE t}, " EXPORT("query: SELECT n FROM t")),
-                        "n\n1\n");
+    const char *flow = "sql_after: {db: DROP TABLE t}, " EXPORT("query: SELECT n FROM t");
+    if (driver->commits_ddl) {
+        assert_contains(fails(fixture, flow), "could commit");
+        return;
+    }
+    assert_string_equal(succeeds(fixture, flow), "n\n1\n");
     assert_contains(fails(fixture, EXPORT("table: t")), "no table t");
 }
 
@@ -203,7 +286,7 @@ static void two_sources_stream_side_by_side(void **state)
 static void an_indexed_reference_is_asked_only_for_the_keys(void **state)
 {
     struct fixture *fixture =
-        given(state, "CREATE TABLE r(n integer, k text, v text, PRIMARY KEY (n, k)); "
+        given(state, "CREATE TABLE r(n integer, k varchar(9), v text, PRIMARY KEY (n, k)); "
                      "INSERT INTO r VALUES (1, 'it''s', 'found'), (1, 'x', 'no'), (2, 'it''s', 'no'), (3, 'y', 'no')");
     write_file("in.csv", "n,k\n1,it's\n1,IT'S\n99999999999,x\n");
     const char *flow = "components: {a: {type: csv_source, path: in.csv, columns: {n: int}}, "
@@ -212,29 +295,122 @@ static void an_indexed_reference_is_asked_only_for_the_keys(void **state)
                        "out: {type: csv_destination, input: find, path: out.csv}}";
     struct run_result result = run_successfully(fixture, project_on(fixture, driver->connection, flow), NULL);
     assert_string_equal(read_file(fixture, "out.csv"), "n,k,v\n1,it's,found\n1,IT'S,\n99999999999,x,\n");
-    assert_int_equal(gauge_of(&result, "find")->counters[WEIR_REFERENCE_ROWS], driver->probes ? 1 : 4);
+    assert_int_equal(gauge_of(&result, "find")->counters[WEIR_REFERENCE_ROWS], driver->cannot_probe ? 4 : 1);
 }
 
 static void a_lookup_adds_the_members_that_it_lacks(void **state)
 {
-    bool is_sqlite = strcmp(driver->product, "SQLite") == 0;
+    static const char *const modes[] = {"full", "partial", "none"};
     struct fixture *fixture = *state;
-    given(state, FORMAT("CREATE TABLE dim(sk integer %s PRIMARY KEY, code text UNIQUE, stub integer);"
-                        "CREATE TABLE facts(sk integer REFERENCES dim); INSERT INTO dim(code) VALUES ('a')",
-                        is_sqlite ? "" : "GENERATED ALWAYS AS IDENTITY"));
-    write_file("in.csv", "code\nz\na\nit's\nz\n");
-    const char *flow = "buffer_rows: 2, components: {a: {type: csv_source, path: in.csv}, "
-                       "find: {type: lookup, input: a, connection: db, table: dim, keys: {code: code}, cache: partial, "
-                       "columns: [sk], no_match: insert, surrogate_key: sk, insert_values: {stub: 1}}, "
-                       "load: {type: db_destination, input: find, connection: db, table: facts, columns: [sk]}, "
-                       "out: {type: csv_destination, input: find, path: out.csv}}";
-    assert_contains(fails(fixture, FORMAT("sql_after: {db: SELECT nothing}, %s", flow)), "nothing");
-    assert_string_equal(succeeds(fixture, EXPORT("table: dim")), "sk,code,stub\n1,a,\n");
-    assert_string_equal(succeeds(fixture, flow), "code,sk\nz,2\na,1\nit's,3\nz,2\n");
+    for (size_t i = 0; i < WEIR_COUNT(modes); i++) {
+        given(state, FORMAT("CREATE TABLE dim(sk integer %s PRIMARY KEY, code varchar(9) UNIQUE, stub integer);"
+                            "CREATE TABLE facts(sk integer, FOREIGN KEY (sk) REFERENCES dim(sk)); INSERT INTO "
+                            "dim(code) VALUES ('a')",
+                            driver->identity));
+        write_file("in.csv", "code\nz\na\nit's\nz\n");
+        const char *flow =
+            FORMAT("buffer_rows: 2, components: {a: {type: csv_source, path: in.csv}, "
+                   "find: {type: lookup, input: a, connection: db, table: dim, keys: {code: code}, cache: %s, "
+                   "columns: [sk], no_match: insert, surrogate_key: sk, insert_values: {stub: 1}}, "
+                   "load: {type: db_destination, input: find, connection: db, table: facts, columns: [sk]}, "
+                   "out: {type: csv_destination, input: find, path: out.csv}}",
+                   modes[i]);
+        assert_contains(fails(fixture, FORMAT("sql_after: {db: DELETE FROM nowhere}, %s", flow)), "nowhere");
+        assert_string_equal(succeeds(fixture, EXPORT("table: dim")), "sk,code,stub\n1,a,\n");
+        assert_string_equal(succeeds(fixture, flow), "code,sk\nz,2\na,1\nit's,3\nz,2\n");
+    }
     write_file("in.csv", "code\nlater\n");
     succeeds(fixture, IMPORT("", "table: dim, mode: append"));
     assert_string_equal(succeeds(fixture, EXPORT("table: dim, order_by: [sk]")),
                         "sk,code,stub\n1,a,\n2,z,1\n3,it's,1\n4,later,\n");
+}
+
+static void every_cache_mode_finds_the_same(void **state)
+{
+    static const char *const modes[] = {"full", "partial", "none"};
+    struct fixture *fixture =
+        given(state,
+              "CREATE TABLE r(k varchar(3) PRIMARY KEY, id integer); INSERT INTO r VALUES ('é', 1), ('a', 2), ('', 3)");
+    write_file("in.csv", "k,n\né,\nŁ,\nA,\na,\na ,\ne,\ntoolong,\n\"\",1\n,0\n");
+    for (size_t i = 0; i < WEIR_COUNT(modes); i++)
+        assert_string_equal(
+            succeeds(fixture, FORMAT("components: {a: {type: csv_source, path: in.csv}, find: {type: lookup, input: a, "
+                                     "connection: db, table: r, keys: {k: k}, no_match: ignore, cache: %s}, "
+                                     "out: {type: csv_destination, input: find, path: out.csv}}",
+                                     modes[i])),
+            "k,n,id\né,,1\nŁ,,\nA,,\na,,2\na ,,\ne,,\ntoolong,,\n\"\",1,3\n,0,\n");
+}
+
+/* The task `twice` stores some rows before it fails. */
+static struct run_result run_unit(struct fixture *fixture, const char *twice, enum weir_run_mode mode)
+{
+    return run_project(
+        fixture,
+        FORMAT(
+            "weir: 1\nconnections: {db: {%s}}\njobs: {main: {transaction: true, tasks: {"
+            "first: {type: sql, connection: db, sql: INSERT INTO t VALUES (-1)}, "
+            "twice: {type: flow, flow: twice, after: first%s}, "
+            "copy: {type: flow, flow: copy, after: twice.done}}}}\n"
+            "flows: {twice: {buffer_rows: 2, " IMPORT(
+                "id: int",
+                "table: t, mode: replace") "}, "
+                                           "copy: {components: {a: {type: db_source, connection: db, table: t}, "
+                                           "load: {type: db_destination, input: a, connection: db, table: made}}}}\n",
+            driver->connection, twice),
+        &(struct weir_run_options){.mode = mode});
+}
+
+static void a_unit_commits_all_but_a_task_that_may_fail(void **state)
+{
+    struct fixture *fixture = given(state, "CREATE TABLE t(id integer PRIMARY KEY); INSERT INTO t VALUES (0)");
+    write_file("in.csv", "id\n1\n2\n3\n1\n");
+    assert_int_equal(run_unit(fixture, "", WEIR_COMMIT).outcome, WEIR_FAILED);
+    for (int commits = 0; commits < 2; commits++) {
+        assert_string_equal(succeeds(fixture, EXPORT("table: t")), "id\n0\n");
+        assert_contains(fails(fixture, EXPORT("table: made")), "no table made");
+        struct run_result result = run_unit(fixture, ", may_fail: true", commits ? WEIR_COMMIT : WEIR_DRY_RUN);
+        if (result.outcome != WEIR_SUCCEEDED)
+            fail_msg("%s", result.messages);
+    }
+    assert_string_equal(succeeds(fixture, EXPORT("table: t, order_by: [id]")), "id\n-1\n0\n");
+    assert_string_equal(succeeds(fixture, EXPORT("table: made, order_by: [id]")), "id\n-1\n0\n");
+}
+
+/* Gives a run that has stored rows, and is now in an endless load or in a long statement. */
+static struct weir_run *start_endless(struct fixture *fixture, bool sleeps)
+{
+    enum { ROWS = 3000, NAP_MILLISECONDS = 10 };
+    struct weir_run *run =
+        start_on(fixture, driver->connection,
+                 FORMAT("buffer_rows: 100, sql_after: {db: '%s'}, components: {a: {type: row_generator, rows: %d}, "
+                        "load: {type: db_destination, input: a, connection: db, table: t, mode: replace}}",
+                        sleeps ? driver->sleep : "DELETE FROM t", sleeps ? ROWS : INT32_MAX));
+    for (uint64_t rows = 0; rows < ROWS;) {
+        if (weir_run_wait(run, NAP_MILLISECONDS) != WEIR_RUNNING)
+            fail_msg("%s", weir_run_error(run)->message);
+        struct weir_snapshot *snapshot = weir_run_snapshot(run, 0);
+        rows = snapshot && snapshot->component_count ? snapshot->components[1].rows_in : 0;
+        weir_snapshot_free(snapshot);
+    }
+    weir_run_wait(run, sleeps * 10 * NAP_MILLISECONDS);
+    return run;
+}
+
+static void a_cancel_or_a_dropped_connection_rolls_back(void **state)
+{
+    struct fixture *fixture = given(state, "CREATE TABLE t(id integer); INSERT INTO t VALUES (0)");
+    for (int sleeps = 0; sleeps <= !!driver->sleep; sleeps++) {
+        struct weir_run *run = start_endless(fixture, sleeps);
+        weir_run_cancel(run);
+        finish_as(fixture, run, WEIR_CANCELLED);
+        assert_string_equal(succeeds(fixture, EXPORT("table: t")), "id\n0\n");
+        if (!driver->list_kills)
+            continue;
+        run = start_endless(fixture, sleeps);
+        driver->rows(fixture, driver->rows(fixture, driver->list_kills));
+        assert_contains(finish_as(fixture, run, WEIR_FAILED), "rolled back");
+        assert_string_equal(succeeds(fixture, EXPORT("table: t")), "id\n0\n");
+    }
 }
 
 static void a_command_binds_values_and_parameters(void **state)
@@ -267,15 +443,16 @@ static void parameters_are_compared_as_what_they_are(void **state)
              "input: a, connection: db, sql: 'DELETE FROM t WHERE id - :step > :nine AND price * 2 > :price'}}");
     assert_string_equal(
         succeeds(fixture, EXPORT("query: 'SELECT id FROM t WHERE id + 0 >= :nine AND id * 5 > :code AND "
-                                 "substr(code, 1, 3) = :code AND price + 0 >= :price AND day >= :day'")),
+                                 "substring(code, 1, 3) = :code AND price + 0 >= :price AND day >= :day'")),
         "id\n9\n");
     fails(fixture, EXPORT("query: 'SELECT id FROM t WHERE coalesce(id, 0) < :who'"));
 }
 
 static void replace_never_cascades(void **state)
 {
-    struct fixture *fixture = given(state, "CREATE TABLE parent(id integer PRIMARY KEY); "
-                                           "CREATE TABLE child(id integer REFERENCES parent(id) ON DELETE CASCADE)");
+    struct fixture *fixture =
+        given(state, "CREATE TABLE parent(id integer PRIMARY KEY); "
+                     "CREATE TABLE child(id integer, FOREIGN KEY (id) REFERENCES parent(id) ON DELETE CASCADE)");
     write_file("in.csv", "id\n1\n");
     assert_contains(fails(fixture, IMPORT("", "table: parent, mode: replace")), "rows of child");
 }
@@ -308,12 +485,14 @@ static void the_catalog_can_be_browsed(void **state)
     weir_plan_free(plan);
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(every_type_and_odd_name_comes_back_as_it_went),
+        FIXTURE_TEST(a_timestamptz_keeps_its_instant),
         FIXTURE_TEST(long_values_come_back_whole),
         FIXTURE_TEST(each_mode_does_what_it_says),
+        FIXTURE_TEST(a_new_table_takes_keys_that_differ_only_in_spelling),
         FIXTURE_TEST(a_failed_or_dry_run_changes_nothing),
         FIXTURE_TEST(refused_rows_are_redirected_and_the_rest_stored),
         FIXTURE_TEST(a_value_is_never_rounded_or_retyped),
@@ -323,17 +502,23 @@ int main(void)
         FIXTURE_TEST(two_sources_stream_side_by_side),
         FIXTURE_TEST(an_indexed_reference_is_asked_only_for_the_keys),
         FIXTURE_TEST(a_lookup_adds_the_members_that_it_lacks),
+        FIXTURE_TEST(every_cache_mode_finds_the_same),
+        FIXTURE_TEST(a_unit_commits_all_but_a_task_that_may_fail),
+        FIXTURE_TEST(a_cancel_or_a_dropped_connection_rolls_back),
         FIXTURE_TEST(a_command_binds_values_and_parameters),
         FIXTURE_TEST(parameters_are_compared_as_what_they_are),
         FIXTURE_TEST(replace_never_cascades),
         FIXTURE_TEST(the_catalog_can_be_browsed),
     };
-    if (postgres_server_start(NULL) != 0)
+    if (postgres_server_start(NULL) != 0 || mariadb_server_start(NULL) != 0)
         return 1;
     int failures = 0;
     for (driver = drivers; driver < drivers + WEIR_COUNT(drivers); driver++) {
+        if ((count > 1 && strcmp(arguments[1], driver->name) != 0) ||
+            (driver->rows == tsql_rows && !tsql_server_is_named()))
+            continue;
         print_message("%s\n", driver->name);
         failures += cmocka_run_group_tests_name(driver->name, tests, NULL, NULL);
     }
-    return postgres_server_stop(NULL) != 0 || failures;
+    return mariadb_server_stop(NULL) != 0 || postgres_server_stop(NULL) != 0 || failures;
 }
