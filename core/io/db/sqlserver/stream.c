@@ -86,7 +86,7 @@ static bool dial(struct tds_stream *stream, struct tsql_login *login, struct wei
 {
     struct addrinfo *found, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_CANONNAME};
     int status = getaddrinfo(login->host, NULL, &hints, &found);
-    if (status)
+    if (status || !found)
         return weir_fail(error, "cannot find the host %s: %s", login->host, gai_strerror(status));
     unsigned port = login->port ? (unsigned)strtoul(login->port, NULL, 10) : login->instance ? 0 : 1433;
     for (const struct addrinfo *address = found; !port && address; address = address->ai_next)
