@@ -49,6 +49,14 @@ static bool check_csv_destination(struct check *check)
         return check_problem(check, "input", "the rows have no columns to write");
     struct weir_text header = {.memory = check->arena->memory};
     struct weir_error error = {0};
+    const char *title = setting_expanded(&check->settings, "title", check->arena, &error);
+    if (!title)
+        return check_error(check, "title", &error);
+    for (size_t length; *title;
+         title += length + (title[length] == '\r' && title[length + 1] == '\n') + !!title[length]) {
+        length = strcspn(title, "\r\n");
+        weir_text_format(&header, "%.*s%s", (int)length, title, destination->line_end.bytes);
+    }
     bool has_header = !style->has_header || csv_write_header(&header, schema, style, &error);
     destination->style = style;
     destination->write_rows = write_csv;
@@ -100,6 +108,8 @@ const struct component_def csv_destination_component = {
                                   "byte-order mark, and otherwise keep"),
                  PROPERTY(.key = "null_value", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
                           .help = "What to write for NULL, such as NA, in place of an empty field"),
+                 PROPERTY(.key = "title", .kind = WEIR_PROPERTY_TEMPLATE, .advanced = true,
+                          .help = "Lines to write first, above any header"),
                  &append_property, &byte_order_mark_property, &compression_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},
     .check = check_csv_destination,

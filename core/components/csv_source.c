@@ -65,8 +65,9 @@ const struct component_def csv_source_component = {
                           .help = "For a row that is the same as the header, as in files joined end to end; if not "
                                   "set, it is an error where there are three columns or more"),
                  &repeated_names_property, &extra_columns_property, &missing_columns_property, &retain_nulls_property,
-                 &first_year_property, &strict_types_property, &null_values_in_text_property,
-                 &file_name_column_property, &strict_columns_property, &if_missing_property),
+                 &first_year_property, &strict_types_property, &lenient_types_property, &max_lengths_property,
+                 &null_values_in_text_property, &file_name_column_property, &strict_columns_property,
+                 &if_missing_property),
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .check = check_csv_source,
     .propose = propose_text,

@@ -14,7 +14,7 @@ struct shared_workbook {
 struct xlsx_config {
     const char *path, *sheet;
     const char *place; /* the path's path_key */
-    bool has_header;
+    bool has_header, appends;
     struct key_spec order;
     struct shared_workbook *workbook;
 };
@@ -55,6 +55,7 @@ static bool check_xlsx_destination(struct check *check)
         return check_error(check, "path", &error);
     config->sheet = setting_text(&check->settings, "sheet");
     config->has_header = setting_bool(&check->settings, "header");
+    config->appends = setting_bool(&check->settings, "append");
     check->component->detail = weir_path_base_name(config->path);
     if (!sheet_name_is_valid(config->sheet))
         return check_problem(check, "sheet",
@@ -81,8 +82,12 @@ static bool open_xlsx(struct flow_operator *op, struct weir_error *error)
     struct workbook_edit *edit = &config->workbook->edit;
     if (config->workbook->open_count++ == 0 && !workbook_edit_open(edit, op, config->path, error))
         return false;
-    struct xml_draft *draft = workbook_edit_begin_sheet(edit, op, config->sheet, error);
-    return draft && (sheet_writer_open(&state->writer, edit, draft, schema, config->has_header, error) ||
+    struct extended_sheet *extended = NULL;
+    if (config->appends &&
+        !extended_sheet_find(&edit->workbook, op, config->sheet, config->has_header, &extended, error))
+        return false;
+    struct xml_draft *draft = workbook_edit_begin_sheet(edit, op, config->sheet, extended, error);
+    return draft && (sheet_writer_open(&state->writer, edit, draft, extended, schema, config->has_header, error) ||
                      fail_in_file(op, error));
 }
 
@@ -185,12 +190,15 @@ const struct component_def xlsx_destination_component = {
              .file_extension = "xlsx",
              .group = WEIR_DESTINATION,
              .blocking = WEIR_STREAMING,
-             .properties = PROPERTIES(&input_property, &destination_path_property,
-                                      PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT, .default_value = "Sheet1",
-                                               .help = "The name of the sheet to add or replace"),
-                                      PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .default_value = "true",
-                                               .help = "Whether a row of names comes first"),
-                                      &order_property, &keep_on_failure_property, &on_error_property),
+             .properties = PROPERTIES(
+                 &input_property, &destination_path_property,
+                 PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT, .default_value = "Sheet1",
+                          .help = "The name of the sheet to add or replace"),
+                 PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .default_value = "true",
+                          .help = "Whether a row of names comes first"),
+                 PROPERTY(.key = "append", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
+                          .help = "Adds the rows below those that the sheet has, under the headings of their names"),
+                 &order_property, &keep_on_failure_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},
     .check = check_xlsx_destination,
     .shares_written_file = true,

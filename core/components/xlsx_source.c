@@ -12,7 +12,8 @@ static bool read_sheet_schema(struct check *check, struct file_source *source, c
     bool found = workbook_read(&workbook, scratch.memory, NULL, source->files.paths[0], &schema->error);
     workbook.strings.temp_dir = check->temp_dir;
     workbook.strings.options = check->options;
-    found = found && sheet_table_find(&table, &workbook, &format, &scratch, &schema->error) &&
+    found = found && sheet_format_place(&format, &workbook, &schema->error) &&
+            sheet_table_find(&table, &workbook, &format, &scratch, &schema->error) &&
             schema_clone(check->arena, &schema->columns, &table.columns);
     workbook_release(&workbook);
     weir_arena_clear(&scratch);
@@ -37,6 +38,8 @@ static const struct weir_property *const properties[] = {
     PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT, .describes_table = true,
              .help = "The sheet's name; needed only if several have rows, and columns does not tell them apart"),
     &source_columns_property,
+    PROPERTY(.key = "range", .kind = WEIR_PROPERTY_TEXT, .describes_table = true, .advanced = true,
+             .help = "The cells to read, with any header: A3:F90, A3:F for all rows from there, or a range's name"),
     PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .describes_table = true, .default_value = "true",
              .help = "Whether a row of names comes first; if not, columns names every one in order, from column A"),
     &skip_rows_property,
@@ -55,6 +58,8 @@ static const struct weir_property *const properties[] = {
     &first_year_property,
     &file_name_column_property,
     &strict_types_property,
+    &lenient_types_property,
+    &max_lengths_property,
     &null_values_in_text_property,
     &keep_footer_property,
     &repeated_names_property,

@@ -118,7 +118,8 @@ const struct component_def xml_source_component = {
          .properties = PROPERTIES(
              &source_path_property,
              PROPERTY(.key = "rows", .kind = WEIR_PROPERTY_TEXT, .required = true, .describes_table = true,
-                      .help = "The path of the elements that are rows, from the outermost one, such as Orders/Order"),
+                      .help = "The path of the elements that are rows, from the outermost one, such as Orders/Order; "
+                              "or //Order at any depth"),
              &tree_columns_property,
              PROPERTY(.key = "paths", .kind = WEIR_PROPERTY_TEXT_MAP, .describes_table = true,
                       .columns_from = WEIR_FROM_OTHER_SIDE,

@@ -19,6 +19,17 @@ flows:
       last: {type: aggregate, input: sizes, columns: {Size: max(Size)}}
       remember: {type: variable_destination, input: last, set: {last: Size}}
       out: {type: csv_destination, input: counted, path: out-sizes.csv}
+  export:
+    components:
+      rows: {type: row_generator, rows: 3}
+      named: {type: derived_column, input: rows, columns: {File: '"out-" + (DT_WSTR,1)(Id % 2) + ".txt"'}}
+      files: {type: export_column, input: named, path_column: File, column: File, encoding: utf-16, if_exists: replace}
+  import:
+    components:
+      rows: {type: row_generator, rows: 3}
+      named: {type: derived_column, input: rows, columns: {File: '"out-" + (DT_WSTR,1)(Id % 2) + ".txt"'}}
+      files: {type: import_column, input: named, path_column: File, encoding: utf-16}
+      out: {type: csv_destination, input: files, path: out-contents.csv}
   script:
     components:
       rows: {type: row_generator, rows: 5}

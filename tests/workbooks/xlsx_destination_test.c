@@ -207,6 +207,29 @@ static void an_array_formula_loses_all_its_results(void **state)
                     "</f></c></row><row><c r=\"A2\"/><c r=\"B2\"><v>7</v>");
 }
 
+static void rows_are_appended_under_their_headings(void **state)
+{
+    struct made_workbook workbook = report;
+    workbook.sheets[1].rows = ROW(TEXT_CELL("Title")) ROW("<c t='s'><v>0</v></c>" TEXT_CELL("Day"))
+        ROW(NUMBER_CELL(111)) "<row r='4' ht='9'/><row r='9' ht='30'/>";
+    workbook.properties = "<definedNames><definedName name='Odd'>1+1</definedName>"
+                          "<definedName name='Data'>'My Data'!$A$2:$B$3</definedName></definedNames>";
+    write_workbook(*state, "out.xlsx", workbook);
+    assert_int_equal(write_sheet(*state, "My Data, append: true").outcome, WEIR_SUCCEEDED);
+    assert_string_equal(read_sheet(*state, "My Data, range: data"), "old secret,Day\n111,\n,2026-01-31\n,1903-12-31\n");
+    assert_string_equal(read_sheet(*state, "My Data, range: 'b4:B', header: false, columns: {d: date}"),
+                        "d\n2026-01-31\n1903-12-31\n");
+    assert_string_equal(read_sheet(*state, "My Data, range: 'A2:A3'"), "old secret\n111\n");
+    assert_contains(read_sheet(*state, "My Data, range: Odd"), "Odd is not a range");
+    assert_contains(read_workbook_part(*state, "out.xlsx", "xl/1.xml"), "</row><row r=\"9\" ht=\"30\"/>");
+    assert_contains(read_sheet(*state, "Sum"), "without its result");
+    assert_contains(write_sheet(*state, "Own, append: true").messages, "its header has no column day");
+
+    write_sheet(*state, "New, append: true");
+    write_sheet(*state, "New, append: true");
+    assert_string_equal(read_sheet(*state, "New"), "day\n2026-01-31\n1903-12-31\n2026-01-31\n1903-12-31\n");
+}
+
 static void what_cannot_be_kept_is_refused(void **state)
 {
     struct fixture *fixture = *state;
@@ -336,6 +359,7 @@ int main(void)
         FIXTURE_TEST(a_replaced_sheet_leaves_nothing_stale),
         FIXTURE_TEST(results_are_stale_however_they_reach_the_sheet),
         FIXTURE_TEST(an_array_formula_loses_all_its_results),
+        FIXTURE_TEST(rows_are_appended_under_their_headings),
         FIXTURE_TEST(what_cannot_be_kept_is_refused),
         FIXTURE_TEST(destinations_of_one_flow_share_a_workbook),
         FIXTURE_TEST(a_workbook_goes_down_a_pipe),

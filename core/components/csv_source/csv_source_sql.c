@@ -27,6 +27,8 @@ static const char *unsupported_setting(const struct text_source *source, const s
         {layout->dialect.trims, "trim"},
         {table->cells.fills_empty, "retain_nulls: false"},
         {table->cells.null_value_count > 0, "null_values"},
+        {table->cells.style.is_lenient, "lenient_types"},
+        {source->base.max_lengths != NULL, "max_lengths"},
         {table->cells.style.decimal_mark == ',', "a decimal comma"},
     };
     for (size_t index = 0; index < WEIR_COUNT(limits); index++)

@@ -108,6 +108,11 @@ static bool open_match(struct xml_reader *reader, const struct tree_node *node, 
                            .first_row = rows->block->grid.row_count,
                            .line = node->begins_level ? xml_parser_line(&reader->parser) : 0,
                            .is_nil = node->column && xml_is_nil(attributes)};
+    if (node->number && visit(reader, node->number)) {
+        struct weir_label number = weir_label_format("%zu", ++reader->nodes[node->number->id].count);
+        if (!keep_value(reader, node->number, span_of(number.text), false))
+            return false;
+    }
     return read_attributes(reader, node, attributes);
 }
 
@@ -138,13 +143,16 @@ static bool on_start(struct xml_parser *parser, const char *name, const char **a
 {
     struct xml_reader *reader = parser->context;
     const struct tree_node *unread_in = NULL;
-    bool is_read = reader->open_values > 0;
-    for (size_t index = reader->match_count; index-- > 0 && reader->matches[index].node->depth + 1 == parser->depth;)
+    bool is_read = reader->open_values > 0, floats = reader->rows.source->tree.floats;
+    if (floats && reader->match_count == 1)
+        reader->depth_above = parser->depth - 1;
+    unsigned depth = parser->depth - reader->depth_above;
+    for (size_t index = reader->match_count; index-- > 0 && reader->matches[index].node->depth + 1 == depth;)
         if (!match_children(reader, unread_in = reader->matches[index].node, name, attributes, &is_read))
             return false;
     if (!is_read && unread_in && reader->is_in_row && reader->rows.source->unread_advice)
         tree_rows_refuse_unread(&reader->rows, unread_in, xml_local_name(name), false);
-    return is_read || parser->depth > 1 ||
+    return is_read || floats || depth > 1 ||
            weir_fail_setting(parser->error, "rows", "rows must begin with the outermost element, which is %s",
                              xml_local_name(name).bytes);
 }
@@ -185,7 +193,8 @@ static bool on_end(struct xml_parser *parser)
 {
     struct xml_reader *reader = parser->context;
     struct xml_match level = {0};
-    while (reader->matches[reader->match_count - 1].node->depth == parser->depth) {
+    while (reader->match_count > 1 &&
+           reader->matches[reader->match_count - 1].node->depth + reader->depth_above == parser->depth) {
         const struct xml_match *match = &reader->matches[--reader->match_count];
         if (match->node->begins_level)
             level = *match;

@@ -30,6 +30,7 @@ struct xml_reader {
     const struct tree_node **outside; /* the nodes with a column that lie outside the row */
     size_t outside_count;
     struct weir_text text; /* of the open elements that columns read */
+    unsigned depth_above;  /* of the elements around the first step, in a tree that floats */
     size_t open_values, row_start, index;
     bool is_in_row;
 };

@@ -80,15 +80,6 @@ bool kernel_recode(struct call *call)
 
 /* ---- From text */
 
-/* Unlike a source, a cast rounds away extra fraction digits. */
-static bool parse_rounding(struct weir_type type, struct span text, const struct text_style *style, struct value *value)
-{
-    struct weir_error ignored;
-    unsigned scale = WEIR_MAX_PRECISION - (type.precision - type.scale);
-    return value_parse(DECIMAL_TYPE(WEIR_MAX_PRECISION, scale), text, style, value, &ignored) &&
-           decimal_rescale((struct decimal){value->integer, scale}, type, &value->integer);
-}
-
 static void parse_slowly(struct call *call, struct column_parser *parser, uint32_t row, struct span text)
 {
     const struct expr *expr = call->expr;
@@ -96,8 +87,7 @@ static void parse_slowly(struct call *call, struct column_parser *parser, uint32
     struct weir_error cause;
     struct value value;
     cause.property[0] = '\0';
-    if (!column_parse(parser, text, frame_row(call->frame, row), call->evaluation->origin, &value, &cause) &&
-        !(is_cast && expr->type.kind == WEIR_DECIMAL && parse_rounding(expr->type, text, parser->style, &value))) {
+    if (!column_parse(parser, text, frame_row(call->frame, row), call->evaluation->origin, &value, &cause)) {
         if (!parser->sightings && cause.property[0]) {
             size_t used = strlen(cause.message);
             snprintf(cause.message + used, sizeof cause.message - used, " (a setting of the component)");

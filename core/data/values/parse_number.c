@@ -1,4 +1,5 @@
 /* A number is first read into its digits and a power of ten, whatever its notation, and then fitted to its type. */
+#include "base/host.h"
 #include "data/values/floats.h"
 #include "data/values/parse.h"
 
@@ -247,6 +248,23 @@ static bool fit_exact(const struct numeral *numeral, struct weir_type type, stru
                      weir_type_label(type).text);
 }
 
+/* Half away from zero. */
+static void round_numeral(struct numeral *numeral, int scale)
+{
+    int kept = (int)numeral->count + numeral->exponent + scale;
+    if (kept >= (int)numeral->count)
+        return;
+    bool rounds_up = kept >= 0 && numeral->digits[kept] >= '5';
+    numeral->count = (size_t)MAX(kept, 0);
+    numeral->exponent = -scale;
+    for (; rounds_up && numeral->count > 0 && numeral->digits[numeral->count - 1] == '9'; numeral->count--)
+        numeral->exponent++;
+    if (rounds_up && numeral->count == 0)
+        numeral->digits[numeral->count++] = '0';
+    if (rounds_up)
+        numeral->digits[numeral->count - 1]++;
+}
+
 static bool read_named_float(struct span text, double *real)
 {
     bool negative = take_sign(&text);
@@ -269,6 +287,8 @@ bool number_parse(struct weir_type type, struct span text, const struct text_sty
     if (outcome == READ) {
         notation->aspects[ASPECT_DECIMAL_MARK] = style->decimal_mark ? 0 : (uint64_t)numeral.mark;
         notation->aspects[ASPECT_CURRENCY] = numeral.currency;
+        if (type.kind == WEIR_DECIMAL && style->is_lenient)
+            round_numeral(&numeral, type.scale);
         return type.kind == WEIR_FLOAT ? fit_float(&numeral, text, value, error)
                                        : fit_exact(&numeral, type, text, value, error);
     }

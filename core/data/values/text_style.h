@@ -16,7 +16,7 @@ struct text_style {
     bool comma_is_likely;  /* as in a semicolon file, so that 1.234 is ambiguous */
     enum date_order dates; /* for 03/04/2021 */
     unsigned first_year;   /* of the hundred that a year of two digits falls in; 0 if the user has not said */
-    bool is_lenient;       /* as a cast is, which drops the part of a timestamp that a date or time cannot hold */
+    bool is_lenient;       /* as a cast is, which rounds a decimal, and cuts a timestamp to a date or time */
 };
 
 /* From the settings decimal_mark and date_order, each NULL if it is not set, and first_year. */

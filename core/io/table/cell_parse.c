@@ -258,7 +258,7 @@ static bool parse_typed(struct column *out, const struct cell_grid *grid, size_t
 bool cells_parse(struct column *out, const struct cell_grid *grid, size_t cell, const struct weir_field *field,
                  const struct cell_rules *rules, bool is_read)
 {
-    if (field->type.kind == WEIR_TEXT && !is_read && !grid->has_bad_text)
+    if (field->type.kind == WEIR_TEXT && !is_read && !grid->has_bad_text && !rules->max_length)
         return column_create_null(out, grid->text->memory, STORE_BYTES, (uint32_t)grid->row_count);
     return storage_of(field->type) == STORE_BYTES ? cells_parse_text(out, grid, cell, field, rules)
                                                   : parse_typed(out, grid, cell, field, rules);

@@ -19,6 +19,7 @@ struct cell_rules {
     const char *encoding;        /* for messages; NULL for UTF-8 */
     struct sightings *sightings; /* where spellings are noted, if anywhere, with each row's origin */
     size_t column;               /* that they are noted under */
+    size_t max_length;           /* of its text, in characters; 0 for any */
 };
 
 /* Whether the text is one of the rules' names for NULL. */

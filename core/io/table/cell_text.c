@@ -2,6 +2,7 @@
 #include "io/table/byte_masks.h"
 #include "io/table/cell_parse.h"
 
+#include "base/characters.h"
 bool cell_is_null_value(const struct cell_rules *rules, struct span text)
 {
     for (size_t index = 0; index < rules->null_value_count; index++)
@@ -110,7 +111,9 @@ static bool convert_cell(char *out, const struct cell_grid *grid, struct table_f
     if (kind == WEIR_BYTES)
         return hex_parse(field.text, out, &value->span.length, error);
     value->span.length = copy_cell(out, grid, field, false);
-    return true;
+    return !rules->max_length || character_count(out, value->span.length) <= rules->max_length ||
+           weir_fail_setting(error, "max_lengths", "%s is longer than the %zu characters that max_lengths allows",
+                             weir_excerpt(out, value->span.length).text, rules->max_length);
 }
 
 static bool convert_cells(struct column *out, const struct cell_grid *grid, size_t cell, const struct weir_field *field,
@@ -151,7 +154,7 @@ bool cells_parse_text(struct column *out, const struct cell_grid *grid, size_t c
     column_nulls(out);
     bool has_null = false;
     if (field->type.kind == WEIR_BYTES || rules->trims || rules->null_value_count > 0 || grid->has_bad_text ||
-        grid->has_null_escapes) {
+        grid->has_null_escapes || (rules->max_length && longest > rules->max_length)) {
         if (!convert_cells(out, grid, cell, field, rules, &has_null))
             return false;
     } else if (longest <= SHORT_TEXT && !rules->fills_empty && copy_short_cells(out, grid, cell) == grid->row_count) {

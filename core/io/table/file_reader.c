@@ -89,6 +89,7 @@ bool row_block_parse(struct row_block *block, const struct flow_operator *op, co
         struct column *out = &batch->columns[column];
         size_t cell = binding->cells[column];
         rules.column = column;
+        rules.max_length = source->max_lengths ? source->max_lengths[column] : 0;
         bool is_read = source->has_several_outputs || operator_column_is_read(op, 0, column) ||
                        is_order_key(source, column) || grid->has_null_escapes;
         if (cell == NO_COLUMN ? !column_create_null(out, op->buffers, storage_of(field->type), batch->rows)

@@ -112,6 +112,24 @@ static bool find_columns(struct check *check, struct file_source *source, const 
     return check_error(check, "path", &schema.error);
 }
 
+static bool check_max_lengths(struct check *check, struct file_source *source)
+{
+    const char *key = max_lengths_property.key;
+    size_t count, column;
+    const struct weir_node *entries = setting_items(&check->settings, key, &count);
+    if (count && !(source->max_lengths = WEIR_ARENA_NEW(check->arena, size_t, source->columns.count + 1)))
+        return false;
+    WEIR_EACH (entry, entries, count) {
+        int64_t length;
+        if (!check_column(check, key, &source->columns, entry->key, &column))
+            return false;
+        if (source->columns.fields[column].type.kind != WEIR_TEXT || !text_as_int(entry->text, &length) || length < 1)
+            return check_problem_at(check, key, entry, "%s should be a text column, with a length from 1", entry->key);
+        source->max_lengths[column] = (size_t)length;
+    }
+    return true;
+}
+
 bool check_file_source(struct check *check, struct file_source *source, const struct file_format *format,
                        const struct weir_schema *declared, struct text_style style)
 {
@@ -126,7 +144,7 @@ bool check_file_source(struct check *check, struct file_source *source, const st
     const char *key = file_name_column_property.key, *name_column = setting_text(&check->settings, key);
     check->component->other_side = source->columns;
     source->names_files = name_column != NULL;
-    if (!schema_copy(check->arena, &schema, &source->columns) ||
+    if (!check_max_lengths(check, source) || !schema_copy(check->arena, &schema, &source->columns) ||
         (name_column && !check_add_column(check, key, &schema, name_column, TYPE_OF(WEIR_TEXT))) ||
         !check_declared_order(check, &schema, &claimed, &source->order))
         return false;

@@ -9,6 +9,7 @@
 struct file_source {
     struct source_files files;
     struct weir_schema columns; /* without the one for the file's name */
+    size_t *max_lengths;        /* for each, 0 for any; or NULL */
     bool names_files, is_strict;
     bool has_several_outputs; /* each with some of the columns */
     const char *absence;      /* why there are no files, where if_missing allows that */

@@ -102,6 +102,20 @@ const struct weir_property strict_types_property = {
     .help =
         "Makes a row error of a value that its type would change, such as 02134 as an int, or a time with an offset"};
 
+const struct weir_property lenient_types_property = {
+    .key = "lenient_types",
+    .kind = WEIR_PROPERTY_BOOL,
+    .default_value = "false",
+    .advanced = true,
+    .help = "Reads values as casts do, which round a decimal to its scale and drop the time from a date"};
+
+const struct weir_property max_lengths_property = {
+    .key = "max_lengths",
+    .kind = WEIR_PROPERTY_TEXT_MAP,
+    .columns_from = WEIR_FROM_OTHER_SIDE,
+    .advanced = true,
+    .help = "The most characters that each of these text columns may have; more is a row error"};
+
 const struct weir_property null_values_in_text_property = {
     .key = "null_values_in_text",
     .kind = WEIR_PROPERTY_BOOL,
@@ -135,6 +149,7 @@ bool cell_rules_from_settings(struct cell_rules *rules, const struct settings *s
                                  .keeps_null_texts = setting_node(settings, null_values_in_text_property.key) &&
                                                      !setting_bool(settings, null_values_in_text_property.key),
                                  .error_cell = CELL_NULL};
+    rules->style.is_lenient = setting_bool(settings, lenient_types_property.key);
     /* YAML would take a bare NULL for no value at all, but here it can only be the text. */
     const struct weir_node *node = weir_node_get(settings->node, null_values_property.key);
     size_t count = !node ? 0 : node->kind == WEIR_SCALAR ? 1 : node->count;

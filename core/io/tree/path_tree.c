@@ -83,6 +83,8 @@ static struct tree_node *add_child(struct path_tree *tree, struct tree_node *par
     *(parent->last_child ? &parent->last_child->next : &parent->first_child) = node;
     if (!tree->is_xml && strcmp(node->step, "*") == 0)
         parent->each = node;
+    if (tree->is_xml && strcmp(node->step, "#") == 0)
+        parent->number = node;
     return parent->last_child = *place = node;
 }
 
@@ -128,7 +130,7 @@ static struct tree_node *add_xml_step(struct path_tree *tree, struct tree_node *
 {
     const char *start = *path, *name = start + (*start == '@'), *end = name + strcspn(name, "/[]@*() ");
     const char *colon = memchr(name, ':', (size_t)(end - name));
-    struct tree_node model = {.is_attribute = *start == '@'};
+    struct tree_node model = {.is_attribute = *start == '@' || *start == '#'};
     if (colon) {
         model.prefix = colon == name ? "" : weir_arena_copy(tree->arena, name, (size_t)(colon + 1 - name));
         name = colon + 1;
@@ -166,6 +168,8 @@ struct tree_node *tree_add_path(struct path_tree *tree, struct tree_node *from, 
 
 struct tree_node *tree_add_rows(struct path_tree *tree, const char *rows, struct weir_error *error)
 {
+    tree->floats = tree->is_xml && rows && weir_starts_with(rows, "//");
+    rows = tree->floats ? rows + 1 : rows;
     struct tree_node *node = tree_add_path(tree, tree->nodes[0], !rows || strcmp(rows, "/") == 0 ? "" : rows, error);
     return node && (!node->is_attribute || weir_fail(error, "rows must lead to an element")) ? node : NULL;
 }

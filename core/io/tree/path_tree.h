@@ -1,5 +1,6 @@
 /* Paths into JSON or XML, merged into a tree. JSON's are JSON Pointers, where * stands for each element of an array.
- * XML's are a small part of XPath: A/B, @id, ., .., /Root/A, B[2] and B[@kind='x']. */
+ * XML's are a small part of XPath: A/B, @id, ., .., /Root/A, B[2] and B[@kind='x'];
+ * and # for an element's number. */
 #pragma once
 
 #include "base/host.h"
@@ -21,7 +22,8 @@ struct tree_node {
     struct tree_node *parent, *first_child, *last_child, *next; /* in the order in which they were added */
     struct tree_node **by_name;
     size_t child_count;
-    struct tree_node *each; /* the child * */
+    struct tree_node *each;   /* the child * */
+    struct tree_node *number; /* the child # */
 
     /* In a source. */
     const char *column; /* the first that reads it */
@@ -40,6 +42,7 @@ struct tree_node {
 struct path_tree {
     struct weir_arena *arena;
     bool is_xml;
+    bool floats;              /* its rows begin with //, so its first step may lie at any depth */
     struct tree_node **nodes; /* by id; the first is the document */
     size_t count;
 };

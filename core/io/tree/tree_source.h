@@ -23,8 +23,8 @@ extern const struct weir_property tree_columns_property, tree_index_property, tr
 #define TREE_SOURCE_PROPERTIES                                                                                         \
     &null_values_property, &decimal_mark_property, &date_order_property, &is_sorted_property,                          \
         &sort_key_position_property, &on_error_property, &tree_missing_columns_property, &first_year_property,         \
-        &strict_types_property, &null_values_in_text_property, &file_name_column_property, &strict_columns_property,   \
-        &if_missing_property
+        &strict_types_property, &lenient_types_property, &max_lengths_property, &null_values_in_text_property,         \
+        &file_name_column_property, &strict_columns_property, &if_missing_property
 
 bool tree_source_check(struct check *check, const struct tree_syntax *syntax, const struct feed_format *format);
 

@@ -156,13 +156,13 @@ static bool make_room_for_strings(struct dependents *found)
     return found->used_strings != NULL;
 }
 
-static bool read_references(struct dependents *found, const bool *is_replaced, struct referent *lost_tables,
-                            struct weir_error *error)
+static bool read_references(struct dependents *found, const bool *is_replaced, const bool *is_changed,
+                            struct referent *lost_tables, struct weir_error *error)
 {
     struct workbook *workbook = found->workbook;
     for (size_t index = 0; index < workbook->sheet_count; index++) {
         struct referent *sheet = declare(found, workbook->sheets[index].name, true);
-        if (!sheet || (is_replaced[index] && !add_user(found, &found->replaced, sheet)) ||
+        if (!sheet || (is_changed[index] && !add_user(found, &found->replaced, sheet)) ||
             !declare_tables(found, &workbook->sheets[index], is_replaced[index] ? lost_tables : sheet, error))
             return false;
     }
@@ -194,12 +194,12 @@ static void propagate_staleness(struct referent *first)
 }
 
 bool dependents_find(struct dependents *found, struct workbook *workbook, const bool *is_replaced,
-                     struct weir_error *error)
+                     const bool *is_changed, struct weir_error *error)
 {
     struct weir_memory *memory = workbook->arena.memory;
     struct referent lost_tables = {0};
     *found = (struct dependents){workbook, {.memory = memory}, {.arena = &found->arena}, .key.memory = memory};
-    if (!make_room_for_strings(found) || !read_references(found, is_replaced, &lost_tables, error))
+    if (!make_room_for_strings(found) || !read_references(found, is_replaced, is_changed, &lost_tables, error))
         return false;
     WEIR_EACH (table, lost_tables.users, lost_tables.user_count) {
         if ((*table)->user_count)

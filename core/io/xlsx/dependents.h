@@ -24,10 +24,10 @@ struct dependents {
     size_t used_string_bytes;
 };
 
-/* Reads every sheet but those for which `is_replaced` is set. Fails if a formula names a table of one of those.
- * Free it even so. */
+/* Finds what rests on the sheets that are changed. Reads all but those of them that are replaced. Fails if a formula
+ * names a table of one of those. Free it even so. */
 bool dependents_find(struct dependents *found, struct workbook *workbook, const bool *is_replaced,
-                     struct weir_error *error);
+                     const bool *is_changed, struct weir_error *error);
 /* NULL if the workbook has none of that name. Running out of memory shows in found->key. */
 struct referent *dependents_get(struct dependents *found, struct span name, bool is_sheet);
 bool dependents_use_string(const struct dependents *found, uint64_t index);

@@ -19,6 +19,9 @@ static bool edit_part(struct clearing *clearing, const char *part, struct xml_ed
 struct stale_sheet {
     struct sheet_ranges arrays;
     bool is_result; /* the cell has a formula, or an array formula fills it */
+    bool has_formula;
+    struct extended_sheet *extended; /* or NULL */
+    const char *space;
 };
 
 /* LibreOffice calculates only a formula that has no result, and Excel all of a sheet that asks for it. */
@@ -30,18 +33,23 @@ static void start_in_stale_sheet(struct xml_edit *xml, const char *name, const c
         sheet->is_result = cell_range_parse(attribute_value(attributes, "r"), &cells) &&
                            sheet_ranges_cover(&sheet->arrays, RANGE_NOT_CALCULATED, cells.first);
     if (strcmp(name, "f") == 0) {
-        sheet->is_result = true;
+        sheet->is_result = sheet->has_formula = true;
         if (strcmp(attribute_value(attributes, "t"), "array") == 0 &&
             cell_range_parse(attribute_value(attributes, "ref"), &cells))
             xml->draft->xml.failed |= !sheet_ranges_enter(&sheet->arrays, RANGE_NOT_CALCULATED, cells);
     }
     xml->drops =
         strcmp(name, "v") == 0 || strcmp(name, "is") == 0 ? sheet->is_result : strcmp(name, "sheetCalcPr") == 0;
+    if (sheet->extended)
+        extended_sheet_start(sheet->extended, xml, sheet->space, name, attributes);
 }
 
 static void end_in_stale_sheet(struct xml_edit *xml, const char *name)
 {
-    if (strcmp(name, "sheetData") == 0)
+    const struct stale_sheet *sheet = xml->context;
+    if (sheet->extended)
+        extended_sheet_end(sheet->extended, xml, name);
+    if (sheet->has_formula && strcmp(name, "sheetData") == 0)
         xml->after = "<sheetCalcPr fullCalcOnLoad=\"1\"/>";
 }
 
@@ -55,15 +63,18 @@ static bool drop_stale_results(struct clearing *clearing, struct weir_error *err
             return false;
         if (clearing->is_replaced[index] || !referent->is_stale)
             continue;
-        struct stale_sheet stale = {.arrays.memory = workbook->arena.memory};
+        struct stale_sheet stale = {.arrays.memory = workbook->arena.memory, .space = clearing->edit->sheet_space};
+        for (const struct written_sheet *written = clearing->edit->sheets; written; written = written->next)
+            stale.extended = written->old == sheet ? written->extended : stale.extended;
         bool edited = edit_part(
             clearing, sheet->part,
             (struct xml_edit){.start = start_in_stale_sheet, .end = end_in_stale_sheet, .context = &stale}, error);
         sheet_ranges_free(&stale.arrays);
         if (!edited)
             return false;
-        operator_note(clearing->op, "the formulas of sheet %s have no results until a spreadsheet opens %s",
-                      sheet->name, weir_path_base_name(workbook->archive.path));
+        if (stale.has_formula)
+            operator_note(clearing->op, "the formulas of sheet %s have no results until a spreadsheet opens %s",
+                          sheet->name, weir_path_base_name(workbook->archive.path));
     }
     return true;
 }
@@ -206,13 +217,18 @@ bool clear_replaced_sheets(struct workbook_edit *edit, struct flow_operator *op,
     struct workbook *workbook = &edit->workbook;
     struct clearing clearing = {edit, op,
                                 .is_replaced = WEIR_ARENA_NEW(&workbook->arena, bool, workbook->sheet_count + 1)};
-    bool replaces = false;
-    for (const struct written_sheet *sheet = edit->sheets; clearing.is_replaced && sheet; sheet = sheet->next)
-        if (sheet->old)
-            replaces = clearing.is_replaced[sheet->old - workbook->sheets] = true;
-    if (!replaces)
-        return clearing.is_replaced != NULL;
-    bool fine = dependents_find(&clearing.found, workbook, clearing.is_replaced, error) &&
+    bool *is_changed = WEIR_ARENA_NEW(&workbook->arena, bool, workbook->sheet_count + 1), changes = false;
+    if (!clearing.is_replaced || !is_changed)
+        return false;
+    for (const struct written_sheet *sheet = edit->sheets; sheet; sheet = sheet->next) {
+        if (sheet->old) {
+            changes = is_changed[sheet->old - workbook->sheets] = true;
+            clearing.is_replaced[sheet->old - workbook->sheets] = !sheet->extended;
+        }
+    }
+    if (!changes)
+        return true;
+    bool fine = dependents_find(&clearing.found, workbook, clearing.is_replaced, is_changed, error) &&
                 drop_stale_results(&clearing, error) && refresh_pivot_tables(&clearing, error) &&
                 drop_unused_strings(&clearing, error) && drop_attached_parts(&clearing, error);
     dependents_free(&clearing.found);

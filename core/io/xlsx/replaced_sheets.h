@@ -4,5 +4,5 @@
 #include "io/xlsx/workbook_edit.h"
 
 /* Drops the results of formulas that rest on them, the texts that only they had, and their charts, tables and comments.
- * Call it before the sheets are put in the archive. */
+ * A sheet that is extended gets its rows on the way. Call it before the sheets are put in the archive. */
 bool clear_replaced_sheets(struct workbook_edit *edit, struct flow_operator *op, struct weir_error *error);

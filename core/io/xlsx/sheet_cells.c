@@ -87,7 +87,8 @@ bool sheet_holds_value(struct weir_type type, const struct value *value, struct 
 /* `rest` closes the tag. */
 static void begin_cell(struct sheet_writer *writer, size_t column, enum cell_look look, const char *rest)
 {
-    char tag[3 * FORMAT_ROOM], *end = column_letters(stpcpy(tag, "<c r=\""), (uint32_t)column + 1);
+    uint32_t place = writer->extended ? writer->extended->places[column] : (uint32_t)column;
+    char tag[3 * FORMAT_ROOM], *end = column_letters(stpcpy(tag, "<c r=\""), place + 1);
     end = value_format(end, TYPE_OF(WEIR_INT), &(struct value){.integer = writer->rows});
     end = stpcpy(end, "\" s=\"");
     end = value_format(end, TYPE_OF(WEIR_INT), &(struct value){.integer = writer->edit->styles.ids[look]});

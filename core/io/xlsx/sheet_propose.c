@@ -60,7 +60,8 @@ bool propose_sheet(struct proposer *proposer, const char *path, struct weir_erro
     proposer->has_number_cells = true;
     bool fine = workbook_read(&workbook, proposer->scratch->memory, NULL, path, error);
     workbook.strings.options = proposer->options;
-    fine = fine && propose_which_sheet(proposer, &workbook, &format, &table, error) &&
+    fine = fine && sheet_format_place(&format, &workbook, error) &&
+           propose_which_sheet(proposer, &workbook, &format, &table, error) &&
            (!table.sheet || propose_table(proposer, &workbook, &format, &table, error));
     workbook_release(&workbook);
     return fine;

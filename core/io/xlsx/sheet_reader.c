@@ -108,7 +108,8 @@ static bool on_start(struct xml_part *part, const char *name, const char **attri
 
 static void on_comment(struct xml_part *part, const char *text)
 {
-    ((struct sheet_reader *)part->context)->is_exact |= strcmp(text, EXACT_SHEET_COMMENT) == 0;
+    struct sheet_reader *reader = part->context;
+    reader->is_exact |= !reader->reading.range.last.row && strcmp(text, EXACT_SHEET_COMMENT) == 0;
 }
 
 static bool look_up_string(struct sheet_reader *reader)
@@ -149,6 +150,14 @@ static bool decode_value(struct sheet_reader *reader)
     return true;
 }
 
+static bool is_left_out(const struct sheet_reader *reader, struct cell_place place)
+{
+    const struct cell_range *range = &reader->reading.range;
+    return (range->last.row &&
+            (place.row > range->last.row || place.column < range->first.column || place.column > range->last.column)) ||
+           sheet_ranges_cover(&reader->ranges, RANGE_MERGED, place);
+}
+
 static bool end_cell(struct sheet_reader *reader)
 {
     struct sheet_cell *cell = &reader->cell;
@@ -161,7 +170,7 @@ static bool end_cell(struct sheet_reader *reader)
     if (is_pending && cell->is_result && reader->array.first.row &&
         !sheet_ranges_enter(&reader->ranges, RANGE_NOT_CALCULATED, reader->array))
         return false;
-    if (sheet_ranges_cover(&reader->ranges, RANGE_MERGED, place) || (!value.length && !is_pending && !reader->is_exact))
+    if (is_left_out(reader, place) || (!value.length && !is_pending && !reader->is_exact))
         return true;
     if (is_pending) {
         cell->kind = CELL_NOT_CALCULATED;

@@ -32,6 +32,7 @@ struct sheet_reading {
     bool is_sample;
     bool keeps_totals; /* every row is one of data */
     size_t skipped_last_rows;
+    struct cell_range range; /* cells beside it and below it are left out; all 0 for the whole sheet */
 };
 
 struct sheet_reader {

@@ -49,12 +49,13 @@ static bool open_next_file(struct flow_operator *op, struct weir_error *error)
     struct sheet_source_state *state = op->state;
     state->inferred_totals_row = state->footer_rows = state->sum_rows = state->subtotal_row = 0;
     state->lacks_labels = false;
+    struct sheet_format format = source->format;
     if (!check_file_name(op, state->next_file, error) ||
         !workbook_read(&state->workbook, op->memory, op, source->base.files.paths[state->next_file++], error) ||
-        !sheet_table_find(&state->table, &state->workbook, &source->format, &state->arena, error) ||
-        !bind_columns(op, error) ||
-        !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet,
-                           sheet_format_reading(&source->format, false), error))
+        !sheet_format_place(&format, &state->workbook, error) ||
+        !sheet_table_find(&state->table, &state->workbook, &format, &state->arena, error) || !bind_columns(op, error) ||
+        !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet, sheet_format_reading(&format, false),
+                           error))
         return false;
     state->base.title_rows += state->table.header_row;
     state->next_row = state->table.first_row;

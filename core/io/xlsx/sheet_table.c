@@ -1,6 +1,9 @@
 #include "io/xlsx/sheet_table.h"
 
 #include "io/table/table_settings.h"
+#include "io/xlsx/defined_names.h"
+
+#include <ctype.h>
 
 #define MAX_SAMPLE_BYTES (2 * MEGABYTE)
 #define MAX_SCANNED_BYTES (16 * MEGABYTE)
@@ -9,6 +12,7 @@ enum { HEAD_ROWS = 200, MAX_SAMPLE_CELLS = 100000 };
 bool sheet_format_from_settings(struct sheet_format *format, const struct settings *settings, struct weir_arena *arena)
 {
     *format = (struct sheet_format){.sheet = setting_text(settings, "sheet"),
+                                    .range = setting_text(settings, "range"),
                                     .skipped_rows = (uint64_t)setting_int(settings, skip_rows_property.key),
                                     .keeps_empty_rows = setting_bool(settings, keep_empty_rows_property.key),
                                     .totals = setting_choice(settings, "totals_rows"),
@@ -19,9 +23,57 @@ bool sheet_format_from_settings(struct sheet_format *format, const struct settin
     return cell_rules_from_settings(&format->cells, settings, arena);
 }
 
+/* A3:F90, or with no end to its rows, A3:F or A:F. */
+static bool read_open_range(const char *written, struct cell_range *range)
+{
+    struct weir_label text = weir_label_format("%s", written);
+    for (char *letter = text.text; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+    const char *colon = cell_place_parse(text.text, &range->first);
+    if (*colon != ':' || *cell_place_parse(colon + 1, &range->last))
+        return false;
+    range->first.row = MAX(range->first.row, 1);
+    range->last.row = range->last.row ? range->last.row : SHEET_MAX_ROWS;
+    return range->first.column && range->first.column <= range->last.column &&
+           range->last.column <= SHEET_MAX_COLUMNS && range->first.row <= range->last.row;
+}
+
+bool sheet_format_place(struct sheet_format *format, struct workbook *workbook, struct weir_error *error)
+{
+    struct defined_name *names = NULL;
+    size_t count = 0;
+    if (!format->range)
+        return true;
+    if (!strchr(format->range, ':') && !defined_names_find(workbook, format->range, NULL, &names, &count, error))
+        return false;
+    const struct defined_name *named = NULL;
+    WEIR_EACH (name, names, count) {
+        if (format->sheet && workbook_find_sheet(workbook, format->sheet) != name->sheet)
+            continue;
+        if (named)
+            return weir_fail_setting(error, "sheet", "several sheets of %s have a range %s; set sheet to one",
+                                     workbook->archive.path, format->range);
+        named = name;
+    }
+    if (named) {
+        format->sheet = named->sheet->name;
+        format->cells_read = named->range;
+    } else if (!format->sheet && workbook_find_sheet(workbook, format->range)) {
+        format->sheet = format->range;
+        return true;
+    } else if (!read_open_range(format->range, &format->cells_read)) {
+        return weir_fail_setting(error, "range", "%s is not a range such as A3:F90, nor the name of one in %s",
+                                 format->range, workbook->archive.path);
+    }
+    format->skipped_rows += format->cells_read.first.row - 1;
+    format->header.is_placed = true;
+    return true;
+}
+
 struct sheet_reading sheet_format_reading(const struct sheet_format *format, bool is_sample)
 {
-    return (struct sheet_reading){is_sample, format->totals == TOTALS_KEEP, format->skipped_last_rows};
+    return (struct sheet_reading){is_sample, format->totals == TOTALS_KEEP, format->skipped_last_rows,
+                                  format->cells_read};
 }
 
 static struct weir_label with_name(struct weir_label names, const struct worksheet *sheet)
@@ -197,11 +249,12 @@ bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbo
     if (number) {
         struct column_extent extent = sampled_extent(table);
         /* With no header, columns go by their place, and the first may just happen to be empty. */
-        extent.first = rules.has_header ? extent.first : 0;
+        extent.first = rules.has_header ? extent.first : MAX(format->cells_read.first.column, 1) - 1;
         if (!take_in_late_columns(table, workbook, format, &extent, error))
             return false;
         /* Unlike a line of text, a row does not show how many empty cells end it. */
-        size_t width = MAX(MAX(sample->rows->count, extent.end), rules.has_header ? 0 : rules.declared.count);
+        size_t width =
+            MAX(MAX(sample->rows->count, extent.end), rules.has_header ? 0 : extent.first + rules.declared.count);
         width = MAX(width, MIN(extent.first + last_declared_place(&rules.declared), SHEET_MAX_COLUMNS));
         sample->count = MIN(sample->count, MAX(table->header_row + 2, 2 * MAX_SAMPLE_CELLS / (width + 1)));
         if (!square_off(sample, width, arena))

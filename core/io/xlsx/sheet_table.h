@@ -10,7 +10,9 @@ enum totals_rule { TOTALS_UNSET = -1, TOTALS_SKIP, TOTALS_KEEP };
 
 /* What the project file says. */
 struct sheet_format {
-    const char *sheet; /* NULL leaves it to the workbook */
+    const char *sheet;            /* NULL leaves it to the workbook */
+    const char *range;            /* as it is written, or NULL */
+    struct cell_range cells_read; /* that, once it is placed */
     uint64_t skipped_rows;
     size_t skipped_last_rows;
     bool keeps_empty_rows, keeps_footer;
@@ -22,6 +24,8 @@ struct sheet_format {
 /* All but the declared columns. False when out of memory. */
 bool sheet_format_from_settings(struct sheet_format *format, const struct settings *settings, struct weir_arena *arena);
 
+/* For a copy of the format: looks its range up in one workbook. */
+bool sheet_format_place(struct sheet_format *format, struct workbook *workbook, struct weir_error *error);
 struct sheet_reading sheet_format_reading(const struct sheet_format *format, bool is_sample);
 
 /* What it points to lives in the arena that it was found with. */

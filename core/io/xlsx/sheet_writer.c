@@ -41,19 +41,24 @@ static bool write_header(struct sheet_writer *writer, struct weir_error *error)
 }
 
 bool sheet_writer_open(struct sheet_writer *writer, struct workbook_edit *edit, struct xml_draft *draft,
-                       const struct weir_schema *schema, bool has_header, struct weir_error *error)
+                       struct extended_sheet *extended, const struct weir_schema *schema, bool has_header,
+                       struct weir_error *error)
 {
     struct weir_text *xml = &draft->xml;
-    weir_text_add(xml, "<!--" EXACT_SHEET_COMMENT "--><dimension ref=\"A1:");
-    *writer = (struct sheet_writer){schema, edit, draft, .last_cell_at = xml->length};
-    weir_text_format(xml, "%*s/>", LAST_CELL_ROOM, "");
-    if (has_header) {
+    *writer = (struct sheet_writer){schema, edit, draft, .extended = extended, .rows = extended ? extended->rows : 0};
+    if (has_header && !extended)
         cell_styles_need(&edit->styles, LOOK_HEADER);
+    WEIR_EACH (field, schema->fields, schema->count)
+        sheet_need_styles(&edit->styles, field->type);
+    if (extended)
+        return true;
+    weir_text_add(xml, "<!--" EXACT_SHEET_COMMENT "--><dimension ref=\"A1:");
+    writer->last_cell_at = xml->length;
+    weir_text_format(xml, "%*s/>", LAST_CELL_ROOM, "");
+    if (has_header)
         weir_text_add(xml, "<sheetViews><sheetView workbookViewId=\"0\"><pane ySplit=\"1\" topLeftCell=\"A2\" "
                            "activePane=\"bottomLeft\" state=\"frozen\"/></sheetView></sheetViews>");
-    }
     for (size_t column = 0; column < schema->count; column++) {
-        sheet_need_styles(&edit->styles, schema->fields[column].type);
         weir_text_format(xml, "%s<col min=\"%zu\" max=\"%zu\" width=\"%zu.7\" customWidth=\"1\"/>%s",
                          column ? "" : "<cols>", column + 1, column + 1, column_width(&schema->fields[column]),
                          column + 1 < schema->count ? "" : "</cols>");
@@ -69,7 +74,8 @@ bool sheet_writer_add_rows(struct sheet_writer *writer, const struct batch *batc
     for (uint32_t row = 0; row < batch->rows; row++) {
         if (!begin_row(writer, error))
             return false;
-        for (size_t column = 0; column < batch->column_count; column++) {
+        for (size_t i = 0; i < batch->column_count; i++) {
+            size_t column = writer->extended ? writer->extended->columns[i] : i;
             struct value value = column_get(&batch->columns[column], row);
             if (!sheet_write_value(writer, column, &value, error))
                 return error->message[0] &&
@@ -82,6 +88,10 @@ bool sheet_writer_add_rows(struct sheet_writer *writer, const struct batch *batc
 
 bool sheet_writer_finish(struct sheet_writer *writer, struct weir_error *error)
 {
+    if (writer->extended) {
+        writer->extended->rows = writer->rows;
+        return xml_draft_flush(writer->draft, error);
+    }
     struct cell_place last = {(uint32_t)MAX(writer->schema->count, 1), MAX(writer->rows, 1)};
     struct weir_label name = weir_label_format("%s\"", cell_place_label(last).text);
     weir_text_add(&writer->draft->xml, "</sheetData></worksheet>");

@@ -107,7 +107,7 @@ static bool begin_xml(struct workbook_edit *edit, struct written_sheet *sheet, s
 }
 
 struct xml_draft *workbook_edit_begin_sheet(struct workbook_edit *edit, struct flow_operator *op, const char *name,
-                                            struct weir_error *error)
+                                            struct extended_sheet *extended, struct weir_error *error)
 {
     struct workbook *workbook = &edit->workbook;
     WEIR_EACH (other, workbook->other_sheets, workbook->other_sheet_count) {
@@ -123,8 +123,11 @@ struct xml_draft *workbook_edit_begin_sheet(struct workbook_edit *edit, struct f
     struct written_sheet *sheet = *last = WEIR_ARENA_NEW(&workbook->arena, struct written_sheet, 1);
     if (!sheet)
         return NULL;
-    *sheet = (struct written_sheet){.name = name, .old = workbook_find_sheet(workbook, name)};
-    bool begun = xml_draft_open(&sheet->draft, op->buffers, op->temp_dir, error) && begin_xml(edit, sheet, error);
+    *sheet = (struct written_sheet){.name = name, .old = workbook_find_sheet(workbook, name), .extended = extended};
+    if (extended)
+        extended->draft = &sheet->draft;
+    bool begun =
+        xml_draft_open(&sheet->draft, op->buffers, op->temp_dir, error) && (extended || begin_xml(edit, sheet, error));
     return begun ? &sheet->draft : NULL;
 }
 
@@ -144,7 +147,7 @@ static bool put_sheets(struct workbook_edit *edit, struct weir_error *error)
             if (archive_find(&workbook->archive, part) < 0 && !relation_find(&workbook->of_main_part, NULL, id.text))
                 sheet->part = part;
         }
-        if (!xml_draft_put(&sheet->draft, &workbook->archive, sheet->part, arena, error))
+        if (!sheet->extended && !xml_draft_put(&sheet->draft, &workbook->archive, sheet->part, arena, error))
             return false;
     }
     return true;
@@ -154,6 +157,7 @@ static bool put_sheets(struct workbook_edit *edit, struct weir_error *error)
 struct listings {
     struct workbook_edit *edit;
     struct weir_text sheets, relations, types;
+    size_t names; /* that have been copied */
 };
 
 static void list_part(struct listings *listings, const char *id, const char *type, const char *part)
@@ -168,9 +172,15 @@ static void list_part(struct listings *listings, const char *id, const char *typ
 
 static void start_in_workbook(struct xml_edit *xml, const char *name, const char **attributes)
 {
-    (void)name, (void)attributes;
+    struct listings *listings = xml->context;
     xml->attribute = xml->part.depth == 1 ? "xmlns:r" : NULL;
-    xml->value = weir_label_format("%s", ((struct listings *)xml->context)->edit->relation_space);
+    xml->value = weir_label_format("%s", listings->edit->relation_space);
+    if (strcmp(name, "definedName") != 0)
+        return;
+    for (const struct written_sheet *sheet = listings->edit->sheets; sheet; sheet = sheet->next)
+        if (sheet->extended)
+            extended_sheet_name(sheet->extended, xml, listings->names, attributes);
+    listings->names++;
 }
 
 static void end_in_workbook(struct xml_edit *xml, const char *name)
@@ -229,7 +239,7 @@ static bool list_new_parts(struct workbook_edit *edit, struct weir_error *error)
 {
     struct workbook *workbook = &edit->workbook;
     struct weir_text empty = {.memory = workbook->arena.memory};
-    struct listings listings = {edit, empty, empty, empty};
+    struct listings listings = {edit, empty, empty, empty, 0};
     for (const struct written_sheet *sheet = edit->sheets; sheet; sheet = sheet->next) {
         if (sheet->old)
             continue;
