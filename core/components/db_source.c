@@ -167,6 +167,7 @@ const struct component_def db_source_component = {
     .type = {.name = "db_source",
              .title = "Database Source",
              .summary = "Reads a table or the result of a query",
+             .synonyms = "ole db source, ado net source, odbc source, sql query, read_sql, read table",
              .manual = "The rows are read as they stood when the flow began, after its `sql_before`, even if the flow "
                        "writes the same table. A query can never write. Types come from the database, and `columns` "
                        "overrides them; a value that does not fit its type is a row error.\n\n"

@@ -122,7 +122,9 @@ bool weir_edit_unwire(struct weir_project *project, const char *flow, const char
 
 static bool splice(struct flow_draft *flow, const char *name, const char *reader, size_t input)
 {
-    struct weir_node *component = flow_component(flow, name);
+    const char *output = name + strcspn(name, ".");
+    struct weir_node *component =
+        flow_component(flow, weir_format(&flow->draft.arena, "%.*s", (int)(output - name), name));
     struct draft_wire found;
     struct weir_node *first = component && flow->is_job ? flow_component(flow, reader) : NULL;
     if (first && !wire_at(flow, first, 0, &found))
@@ -130,7 +132,8 @@ static bool splice(struct flow_draft *flow, const char *name, const char *reader
                (component < first || value_move(flow->components, value_index(flow->components, component),
                                                 value_index(flow->components, first)));
     if (!component || !find_wire(flow, reader, input, &found) || !wire(flow, found.from, component, NULL) ||
-        !check_source(flow, component->key, found.reader) || !wire_repoint(&flow->draft.arena, found, component->key))
+        !check_source(flow, component->key, found.reader) ||
+        !wire_repoint(&flow->draft.arena, found, weir_format(&flow->draft.arena, "%s%s", component->key, output)))
         return false;
     if (component > found.reader)
         value_move(flow->components, value_index(flow->components, component),

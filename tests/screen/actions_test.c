@@ -17,7 +17,7 @@ static void every_action_is_complete(void **state)
         assert_non_null(action->label);
         assert_true(!action->run != !action->run_with);
         /* The palette opens only from the panes. */
-        assert_true(action->keys || (action->scopes & SCOPE_FLOW));
+        assert_true(action->keys || (action->scopes & SCOPE_PANES));
     }
 }
 

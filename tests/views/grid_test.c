@@ -31,8 +31,14 @@ static void finish_loading(struct grid *grid)
 static void preview(struct scene *scene, struct grid *grid, const char *output, size_t rows)
 {
     grid->memory = scene->fixture->memory;
-    grid_preview(grid, scene->project, NULL, "f", output, rows);
-    finish_loading(grid);
+    grid->output = weir_label_format("%s", output);
+    struct weir_run_options options = preview_options(NULL, (const char *[]){"f"}, output, rows);
+    struct weir_run *run = weir_run_start(scene->project, &options, &(struct weir_error){0});
+    if (weir_run_wait(run, -1) == WEIR_SUCCEEDED)
+        grid_take_rows(grid, weir_run_rows(run, grid->memory));
+    else
+        grid_fail(grid, weir_error_text(weir_run_error(run)));
+    weir_run_free(run);
 }
 
 static const char *draw(struct scene *scene, struct grid *grid, int width, int height)
@@ -80,7 +86,7 @@ static void says_when_it_is_a_sample(void **state)
     struct grid grid = {0};
     show_people(scene);
     preview(scene, &grid, "counted", 100);
-    assert_contains(draw(scene, &grid, 60, 8), "counted · a sample: the first 100 rows");
+    assert_contains(draw(scene, &grid, 60, 8), "counted · the first 100 rows");
     grid_close(&grid);
 }
 

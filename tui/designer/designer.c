@@ -10,7 +10,7 @@
 #include "designer/features/runs/runs.h"
 #include "designer/model/paths.h"
 
-enum { LOADING_MILLISECONDS = 10, RUNNING_MILLISECONDS = 80, RECOVERY_MILLISECONDS = 300 };
+enum { RUNNING_MILLISECONDS = 80, RECOVERY_MILLISECONDS = 300 };
 
 /* One allocation holds the designer and the state of each feature. */
 struct designer_storage {
@@ -45,7 +45,7 @@ struct designer *designer_create(struct weir_host *host, const struct weir_run_o
     *storage = (struct designer_storage){
         .clipboard.memory = memory,
         .runs = {.scheduler = options->scheduler, .monitor.host = host, .earlier.host = host, .arena.memory = memory},
-        .preview.grid.memory = memory,
+        .preview = {.grid.memory = memory, .steps.arena.memory = memory},
         .doctor.arena.memory = memory,
         .notices.arena.memory = memory,
         .files.samples = samples,
@@ -167,10 +167,9 @@ static void handle_key(struct designer *designer, uint32_t key)
 }
 
 /* What follows from an event, once its action has run. */
-static void update_features(struct designer *designer)
+static void update_features(struct designer *designer, bool has_paused)
 {
     runs_update(designer);
-    designer->preview->is_loading = grid_poll(&designer->preview->grid);
     dialogs_update(designer);
     while (!designer->dialog && designer->guided.text[0]) {
         guide_continue(designer);
@@ -180,6 +179,7 @@ static void update_features(struct designer *designer)
         check_disk_change(designer);
         dialogs_update(designer);
     }
+    preview_update(designer, has_paused);
     doctor_update(designer);
     notices_update(designer);
     reap_work(designer, 0);
@@ -204,15 +204,15 @@ void designer_handle(struct designer *designer, const struct event *event)
     } else if (event->kind == EVENT_NONE) {
         keep_unsaved_edits(designer);
     }
-    update_features(designer);
+    update_features(designer, event->kind == EVENT_NONE);
 }
 
 int designer_poll_timeout(const struct designer *designer)
 {
-    if (designer->preview->is_loading && !(designer->preview->grid.rows && designer->preview->grid.rows->count))
-        return LOADING_MILLISECONDS;
-    if (is_running(designer) || designer->preview->is_loading ||
-        (designer->dialog ? designer->dialog->waiting : designer->doctor->examination != NULL))
+    int for_preview = preview_timeout(designer);
+    if (for_preview >= 0)
+        return smaller(for_preview, RUNNING_MILLISECONDS);
+    if (is_running(designer) || (designer->dialog ? designer->dialog->waiting : designer->doctor->examination != NULL))
         return RUNNING_MILLISECONDS;
     return designer->files->recovery_due || designer->abandoned_work ? RECOVERY_MILLISECONDS : -1;
 }

@@ -1,17 +1,16 @@
 #include "views/grid.h"
 
 #include "views/grid_columns.h"
+#include "views/nullable_text.h"
 
 static void end_loading(struct grid *grid)
 {
-    if (grid->run && !grid->is_tap)
-        weir_run_free(grid->run);
     grid->run = NULL;
+    grid->is_loading = false;
 }
 
 void grid_close(struct grid *grid)
 {
-    end_loading(grid);
     weir_rows_free(grid->rows);
     weir_free(grid->columns);
     weir_text_free(&grid->failure);
@@ -21,15 +20,6 @@ void grid_close(struct grid *grid)
 bool grid_is_open(const struct grid *grid)
 {
     return grid->output.text[0] != '\0';
-}
-
-static void open_on(struct grid *grid, const char *output, size_t rows)
-{
-    struct weir_label name = weir_label_format("%s", output); /* it may be the grid's own */
-    grid_close(grid);
-    grid->output = name;
-    grid->wanted_rows = rows;
-    grid->failure.memory = grid->memory;
 }
 
 struct weir_run_options preview_options(const struct weir_run_options *given, const char *const *flow,
@@ -46,82 +36,82 @@ struct weir_run_options preview_options(const struct weir_run_options *given, co
     return options;
 }
 
-void grid_preview(struct grid *grid, const struct weir_project *project, const struct weir_run_options *options,
-                  const char *flow, const char *output, size_t rows)
+void grid_fail(struct grid *grid, const char *message)
 {
-    struct weir_run_options preview = preview_options(options, &flow, output, rows);
-    struct weir_error error = {0};
-    struct weir_run *run = weir_run_start(project, &preview, &error);
-    open_on(grid, output, rows);
-    grid->run = run;
-    if (!run)
-        weir_text_add(&grid->failure, weir_error_text(&error));
+    grid->failure.memory = grid->memory;
+    weir_text_truncate(&grid->failure, 0);
+    weir_text_add(&grid->failure, message);
+    if (*message && grid->is_outdated) {
+        weir_rows_free(grid->rows);
+        grid->rows = NULL;
+    }
 }
 
 void grid_tap(struct grid *grid, struct weir_run *run, const char *output, size_t rows)
 {
-    bool is_tapped = weir_run_tap(run, output, rows);
-    open_on(grid, output, rows);
+    grid_close(grid);
+    grid->output = weir_label_format("%s", output);
+    grid->wanted_rows = rows;
     grid->is_tap = true;
-    if (is_tapped)
+    grid->is_loading = weir_run_tap(run, output, rows);
+    if (grid->is_loading)
         grid->run = run;
     else
-        weir_text_format(&grid->failure, "This run has no output %s to tap.", grid->output.text);
+        grid_fail(grid, weir_label_format("This run has no output %s to tap.", output).text);
+}
+
+/* The cursor and the freezing stay with the columns of the same names. */
+static void carry_columns(struct grid *grid, const struct weir_schema *schema, struct grid_column *columns)
+{
+    const struct weir_schema *old = &grid->rows->schema;
+    int cursor = grid->column;
+    for (int i = 0; i < (int)old->count; i++) {
+        int now = i == cursor || grid->columns[i].is_frozen ? weir_schema_find(schema, old->fields[i].name) : -1;
+        if (now >= 0)
+            columns[now].is_frozen = grid->columns[i].is_frozen;
+        if (i == cursor && (now >= 0 || !same_text(grid->rows_of.text, grid->output.text)))
+            grid->column = larger(now, 0);
+    }
 }
 
 void grid_take_rows(struct grid *grid, struct weir_rows *rows)
 {
-    if (rows && grid->rows && rows->count == grid->rows->count && rows->schema.count == grid->rows->schema.count) {
-        grid->rows->whole = rows->whole;
-        weir_rows_free(rows);
-        return;
-    }
     struct grid_column *columns = rows ? weir_alloc_zeroed(grid->memory, rows->schema.count, sizeof *columns) : NULL;
     if (!columns) {
         weir_rows_free(rows);
-        weir_text_truncate(&grid->failure, 0);
-        weir_text_add(&grid->failure, "out of memory");
+        grid_fail(grid, "out of memory");
         return;
+    }
+    if (grid->rows) {
+        carry_columns(grid, &rows->schema, columns);
+        /* The same rows stay on the same lines. */
+        int64_t top = grid->scroll.top + (int64_t)grid->rows->skipped - (int64_t)rows->skipped;
+        grid->scroll.top = top > 0 && top < GRID_ROWS ? (int)top : 0;
     }
     weir_rows_free(grid->rows);
     weir_free(grid->columns);
     grid->rows = rows;
+    grid->rows_of = grid->output;
+    grid->is_outdated = false;
     grid->columns = columns;
     grid->column = moved_within(grid->column, 0, (int)rows->schema.count);
     grid->row = smaller(grid->row, larger((int)rows->count - 1, 0));
-}
-
-static void note_failure(struct grid *grid, enum weir_outcome outcome)
-{
-    const struct weir_plan *refusal = outcome == WEIR_REFUSED ? weir_run_refusal(grid->run) : NULL;
-    for (size_t i = 0; refusal && i < refusal->problem_count; i++) {
-        const struct weir_problem *problem = &refusal->problems[i];
-        if (problem->component)
-            weir_text_format(&grid->failure, "%s: ", problem->component);
-        weir_text_format(&grid->failure, "%s\n", problem->message);
-    }
-    if (!grid->failure.length && (outcome == WEIR_FAILED || outcome == WEIR_REFUSED))
-        weir_text_add(&grid->failure, weir_error_text(weir_run_error(grid->run)));
 }
 
 bool grid_poll(struct grid *grid)
 {
     if (!grid->run)
         return false;
-    enum weir_outcome outcome = weir_run_wait(grid->run, 0);
+    bool has_ended = weir_run_wait(grid->run, 0) != WEIR_RUNNING;
     grid_take_rows(grid, weir_run_rows(grid->run, grid->memory));
-    if (!grid->is_tap)
-        note_failure(grid, outcome);
-    /* A preview ends by itself once it is full; freeing it before then would mean waiting for it. */
-    bool is_full = grid->rows && (grid->rows->whole || grid->rows->count >= grid->wanted_rows);
-    if (outcome != WEIR_RUNNING || (grid->is_tap && is_full))
+    if (has_ended || (grid->rows && (grid->rows->whole || grid->rows->count >= grid->wanted_rows)))
         end_loading(grid);
     return grid->run != NULL;
 }
 
 void grid_release_run(struct grid *grid)
 {
-    if (grid->is_tap && grid_poll(grid))
+    if (grid_poll(grid))
         end_loading(grid);
 }
 
@@ -135,17 +125,31 @@ void grid_move(struct grid *grid, int columns, int rows)
         grid->row = moved_within(grid->row, rows, (int)grid->rows->count);
 }
 
+void grid_go_to(struct grid *grid, uint64_t row)
+{
+    row -= row < grid->rows->skipped ? row : grid->rows->skipped;
+    grid->row = row < grid->rows->count ? (int)row : larger((int)grid->rows->count - 1, 0);
+}
+
+bool grid_freeze(struct grid *grid)
+{
+    return grid->columns[grid->column].is_frozen ^= true;
+}
+
 struct weir_label grid_title(const struct grid *grid)
 {
     const char *name = grid->output.text;
-    size_t count = grid->rows ? grid->rows->count : 0;
+    size_t count = grid->rows && !grid->is_outdated ? grid->rows->count : 0;
     struct weir_label rows = weir_counted_label(count, "row");
-    if (grid->run && count < grid->wanted_rows)
+    if (grid->is_loading)
         return count ? weir_label_format("%s · %s so far…", name, rows.text) : weir_label_format("%s · loading…", name);
     if (grid->failure.length)
         return weir_label_format("%s · failed", name);
+    if (count && grid->rows->skipped)
+        return weir_label_format("%s · rows %s to %s%s", name, weir_count_label(grid->rows->skipped + 1).text,
+                                 weir_count_label(grid->rows->skipped + count).text,
+                                 grid->rows->whole ? ", the last" : "");
     if (grid->rows && grid->rows->whole)
         return weir_label_format("%s · %s%s", name, count > 1 ? "all " : "", rows.text);
-    return weir_label_format(grid->is_tap ? "%s · a sample: %s from the run" : "%s · a sample: the first %s", name,
-                             rows.text);
+    return weir_label_format(grid->is_tap ? "%s · a sample: %s from the run" : "%s · the first %s", name, rows.text);
 }

@@ -5,11 +5,11 @@
 
 struct grid_column {
     int width; /* 0 until it is measured */
-    bool is_profiled;
+    bool is_frozen, is_profiled;
     struct weir_profile profile;
 };
 
-/* Puts a cell's text in `text`, in place of what was there, and gives the style to show it in. */
+/* As grid_cell_text. */
 enum style grid_value(const struct grid *grid, int row, int column, struct weir_text *text);
 /* The profile view, above the status line. */
 void grid_draw_profiles(struct grid *grid, struct surface *surface, struct area area);

@@ -1,6 +1,7 @@
 #include "views/grid_columns.h"
 #include "views/labels.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -11,14 +12,24 @@ enum {
     MAX_FAILURE_LINES = 3
 };
 
-enum style grid_value(const struct grid *grid, int row, int column, struct weir_text *text)
+enum style grid_cell_text(const struct weir_rows *rows, size_t row, size_t column, size_t limit, struct weir_text *text)
 {
     weir_text_truncate(text, 0);
-    enum weir_cell_kind kind = weir_rows_cell(grid->rows, (size_t)row, (size_t)column, MAX_CELL_BYTES, text);
+    enum weir_cell_kind kind = weir_rows_cell(rows, row, column, limit, text);
     if (kind == WEIR_CELL_VALUE && text->length)
         return STYLE_PLAIN;
     weir_text_add(text, kind == WEIR_CELL_VALUE ? "\"\"" : kind == WEIR_CELL_NULL ? "<null>" : "<error>");
     return kind == WEIR_CELL_VALUE ? STYLE_DIM : kind == WEIR_CELL_NULL ? STYLE_NULL : STYLE_ERROR;
+}
+
+enum style grid_value(const struct grid *grid, int row, int column, struct weir_text *text)
+{
+    return grid_cell_text(grid->rows, (size_t)row, (size_t)column, MAX_CELL_BYTES, text);
+}
+
+static bool shows_cursor(const struct grid *grid)
+{
+    return grid->row >= 0 && !grid->hides_cursor;
 }
 
 /* A column is never made wider for a decimal's precision and scale alone. */
@@ -49,7 +60,7 @@ static int column_width(struct grid *grid, int column)
 /* The room for row numbers. */
 static int margin_width(const struct grid *grid)
 {
-    return text_width(weir_label_format("%zu", grid->rows->count).text) + 1 + COLUMN_GAP;
+    return text_width(weir_label_format("%" PRIu64, grid->rows->skipped + grid->rows->count).text) + 1 + COLUMN_GAP;
 }
 
 int grid_natural_width(struct grid *grid)
@@ -60,15 +71,26 @@ int grid_natural_width(struct grid *grid)
     return width;
 }
 
-static void reveal_column(struct grid *grid, int room)
+/* Frozen columns that have been passed stay at the left, while they take at most half of the width. */
+static int next_shown(struct grid *grid, int column, int x, int width)
 {
-    int first = grid->column;
-    for (room -= column_width(grid, first); first > grid->first_column; first--) {
-        room -= column_width(grid, first - 1) + COLUMN_GAP;
-        if (room < 0)
+    while (column < grid->first_column &&
+           !(grid->columns[column].is_frozen && x + column_width(grid, column) <= width / 2))
+        column++;
+    return column;
+}
+
+static void reveal_column(struct grid *grid, int width)
+{
+    grid->first_column = clamped(grid->first_column, grid->column - width / (1 + COLUMN_GAP), grid->column);
+    for (; grid->first_column < grid->column; grid->first_column++) {
+        int x = margin_width(grid);
+        for (int column = 0; x <= width + COLUMN_GAP && (column = next_shown(grid, column, x, width)) <= grid->column;
+             column++)
+            x += column_width(grid, column) + COLUMN_GAP;
+        if (x <= width + COLUMN_GAP)
             break;
     }
-    grid->first_column = first;
 }
 
 static void put_cell(struct surface *surface, struct area place, int y, bool at_right, int width, enum style style,
@@ -85,8 +107,12 @@ static void draw_column(struct grid *grid, struct surface *surface, struct area 
     int width = column_width(grid, column);
     struct area place = area_part(area, (struct area){x, 0, width, area.height});
     bool at_right = weir_type_is_number(field->type);
-    bool is_current = grid->row >= 0 && column == grid->column;
-    put_cell(surface, place, 0, at_right, width, is_current ? STYLE_FOCUS : STYLE_STRONG, field->name);
+    bool is_current = shows_cursor(grid) && column == grid->column;
+    put_cell(surface, place, 0, at_right, width,
+             is_current                        ? STYLE_FOCUS
+             : grid->columns[column].is_frozen ? STYLE_ORDER
+                                               : STYLE_STRONG,
+             field->name);
     put_cell(surface, place, 1, at_right, width, STYLE_DIM, type_heading(field->type, width).text);
 
     struct weir_text text = {.memory = grid->memory};
@@ -105,15 +131,17 @@ static void draw_rows(struct grid *grid, struct surface *surface, struct area ar
     scroll_fit(&grid->scroll, area.height - HEADING_LINES, (int)grid->rows->count);
     if (grid->row >= 0)
         scroll_reveal(&grid->scroll, grid->row);
-    reveal_column(grid, area.width - margin - 1);
+    reveal_column(grid, area.width - 1);
     for (int y = HEADING_LINES, row = grid->scroll.top; row < scroll_end(&grid->scroll); y++, row++)
-        surface_text_before(surface, area, margin - COLUMN_GAP, y, row == grid->row ? STYLE_FOCUS : STYLE_DIM,
-                            weir_label_format("%d", row + 1).text);
+        surface_text_before(surface, area, margin - COLUMN_GAP, y,
+                            row == grid->row && shows_cursor(grid) ? STYLE_FOCUS : STYLE_DIM,
+                            weir_label_format("%" PRIu64, grid->rows->skipped + (uint64_t)row + 1).text);
 
     struct area inside = {area.x, area.y, area.width - 1, area.height};
     int x = margin;
-    int column = grid->first_column;
-    for (; column < (int)grid->rows->schema.count && x < inside.width; column++) {
+    int column = 0;
+    for (; (column = next_shown(grid, column, x, inside.width)) < (int)grid->rows->schema.count && x < inside.width;
+         column++) {
         draw_column(grid, surface, inside, x, column);
         x += column_width(grid, column) + COLUMN_GAP;
     }
@@ -122,7 +150,8 @@ static void draw_rows(struct grid *grid, struct surface *surface, struct area ar
     if (column < (int)grid->rows->schema.count || x - COLUMN_GAP > inside.width)
         surface_put(surface, area, area.width - 1, 0, U'▶', STYLE_KEY);
     if (!grid->rows->count)
-        surface_text(surface, area, margin, HEADING_LINES, STYLE_NULL, grid->run ? "Waiting for rows…" : "No rows.");
+        surface_text(surface, area, margin, HEADING_LINES, STYLE_NULL,
+                     grid->is_loading ? "Waiting for rows…" : "No rows.");
 }
 
 /* The cursor's cell in full, and its column's profile. */
@@ -168,16 +197,18 @@ void grid_draw(struct grid *grid, struct surface *surface, struct area area)
         area = draw_failure(grid, surface, area);
     grid->view = area;
     if (!grid->rows || !grid->rows->schema.count) {
-        draw_placeholder(surface, area, STYLE_NULL, grid->run ? "Waiting for rows…" : "No rows.");
+        draw_placeholder(surface, area, STYLE_NULL, grid->is_loading ? "Waiting for rows…" : "No rows.");
     } else if (grid->shows_profile) {
         grid_draw_profiles(grid, surface, area);
-    } else if (grid->row >= 0 && grid->rows->count && area.height > HEADING_LINES + 2) {
+    } else if (shows_cursor(grid) && grid->rows->count && area.height > HEADING_LINES + 2) {
         grid->view.height--;
         draw_rows(grid, surface, grid->view);
         draw_status(grid, surface, (struct area){area.x, area.y + area.height - 1, area.width, 1});
     } else {
         draw_rows(grid, surface, area);
     }
+    if (grid->is_outdated)
+        surface_restyle(surface, area, STYLE_DIM);
 }
 
 void grid_point(struct grid *grid, int x, int y)
@@ -192,10 +223,11 @@ void grid_point(struct grid *grid, int x, int y)
     }
     if (line >= HEADING_LINES)
         grid->row = moved_within(grid->scroll.top, line - HEADING_LINES, (int)grid->rows->count);
-    grid->column = smaller(grid->first_column, column_count - 1);
-    for (int end = grid->view.x + margin_width(grid); grid->column + 1 < column_count; grid->column++) {
-        end += column_width(grid, grid->column) + COLUMN_GAP;
-        if (x < end - 1)
+    int width = grid->view.width - 1, end = margin_width(grid);
+    for (int column = 0; (column = next_shown(grid, column, end, width)) < column_count; column++) {
+        grid->column = column;
+        end += column_width(grid, column) + COLUMN_GAP;
+        if (x - grid->view.x < end - 1)
             break;
     }
 }

@@ -78,6 +78,6 @@ void grid_draw_profiles(struct grid *grid, struct surface *surface, struct area 
     /* The widths suit the lines in view, since only those need be profiled. */
     table_list_measure(&table, scroll->top, scroll_end(scroll));
     table_fit(columns, COLUMN_COUNT, 1, area.width - 1);
-    table_list_draw(&table, surface, area, scroll, grid->row >= 0 ? grid->column : -1);
+    table_list_draw(&table, surface, area, scroll, grid->row >= 0 && !grid->hides_cursor ? grid->column : -1);
     weir_text_free(&cells.text);
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -69,4 +70,35 @@ struct fuzzy_match fuzzy_match(const char *typed, const char *label)
         word += length;
     }
     return match;
+}
+
+static int match_phrase(const char *typed, const char *phrase)
+{
+    enum { PART_OF_PHRASE = 60, WHOLE_PHRASE = 99 }; /* for each word */
+    int words = 0;
+    for (const char *word = typed + strspn(typed, " "); *word; word += strspn(word, " "), words++) {
+        size_t length = strcspn(word, " ");
+        if (match_whole(&(struct fuzzy_match){0}, word, length, phrase) < STARTS_WORD)
+            return 0;
+        word += length;
+    }
+    return words * (strcasecmp(typed, phrase) == 0 ? WHOLE_PHRASE : PART_OF_PHRASE);
+}
+
+int synonym_match(const char *typed, const char *phrases, const char **best)
+{
+    int best_score = 0;
+    for (int place = 0; *phrases; place++) {
+        size_t length = strcspn(phrases, ",(");
+        char phrase[MARKED_BYTES];
+        snprintf(phrase, sizeof phrase, "%.*s", (int)(length - (phrases[length] == '(')), phrases);
+        int score = match_phrase(typed, phrase) - place;
+        if (score > best_score) {
+            best_score = score;
+            *best = phrases;
+        }
+        phrases += strcspn(phrases, ",");
+        phrases += strspn(phrases, ", ");
+    }
+    return best_score;
 }

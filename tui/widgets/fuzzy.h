@@ -10,3 +10,6 @@ struct fuzzy_match {
 
 /* Each word of `typed` must occur in `label`, in any case: whole, or failing that with its letters in order. */
 struct fuzzy_match fuzzy_match(const char *typed, const char *label);
+/* Scores the best of `phrases`, which ", " separates, and points at it. Each typed word must begin one of its words.
+ * An earlier phrase scores higher. What a phrase has in brackets is not matched. */
+int synonym_match(const char *typed, const char *phrases, const char **best);

@@ -2,6 +2,7 @@
 
 #include "widgets/fuzzy.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,6 +61,13 @@ void list_filter(struct list *list, const char *typed)
             match.score = 1;
         if (row.alias && fuzzy_match(typed, row.alias).score > match.score)
             match.score = fuzzy_match(typed, row.alias).score;
+        const char *phrase = NULL;
+        int score = row.synonyms ? synonym_match(typed, row.synonyms, &phrase) : 0;
+        if (score > match.score) {
+            match = (struct fuzzy_match){.score = score};
+            row.synonym = weir_format(&list->arena, "%.*s", (int)strcspn(phrase, ","), phrase);
+            row.cells[0] = weir_format(&list->arena, "%s · %s", row.cells[0], row.synonym);
+        }
         row.score = match.score;
         row.matched = match.bytes;
         row.rank = i;
@@ -69,6 +77,22 @@ void list_filter(struct list *list, const char *typed)
     list->count = kept;
     if (kept)
         qsort(list->rows, kept, sizeof *list->rows, compare_matches);
+}
+
+static bool fits_pattern(const struct row *row, const char *pattern)
+{
+    if (strchr(pattern, '*'))
+        return fnmatch(pattern, row->cells[0], FNM_CASEFOLD | FNM_NOESCAPE) == 0;
+    return strcasestr(row->cells[0], pattern) || (row->cells[1] && strcasecmp(row->cells[1], pattern) == 0);
+}
+
+void list_narrow(struct list *list, const char *pattern)
+{
+    size_t kept = 0;
+    WEIR_EACH (row, list->rows, list->count)
+        if (row->value && fits_pattern(row, pattern))
+            list->rows[kept++] = *row;
+    list->count = kept;
 }
 
 static bool skip_headings(struct list *list, int way)

@@ -10,6 +10,7 @@ struct row {
     enum style styles[ROW_CELLS];
     const char *help, *problem; /* shown while the cursor is on it */
     const char *alias;          /* it is also found by this */
+    const char *synonyms;       /* and by one of these phrases, which ", " separates; it is then shown */
     const char *long_text;      /* and, failing all else, by a longer word that is in this */
     const char *tick;           /* a check box before the label, or NULL */
     bool heading;               /* the cursor passes over it */
@@ -23,6 +24,7 @@ struct row {
     int score;
     size_t rank;
     uint64_t matched;
+    const char *synonym; /* that it was found by, or NULL */
 };
 
 /* Start one as {.arena.memory = account}. */
@@ -43,6 +45,9 @@ void list_add_choice(struct list *list, const char *value, const char *about, co
 void list_add_heading(struct list *list, const char *heading);
 /* Keeps the rows whose label or second cell matches, the best first. */
 void list_filter(struct list *list, const char *typed);
+/* Keeps, in their order, the rows with a value whose label holds the pattern or whose second cell is it.
+ * A pattern with a * must fit the whole label. */
+void list_narrow(struct list *list, const char *pattern);
 
 /* Both stop at the ends, and come to rest on a row that is no heading. */
 void list_move(struct list *list, int rows);

@@ -2,6 +2,8 @@
 #include "views/job_names.h"
 #include "views/nullable_text.h"
 
+#include <string.h>
+
 const struct weir_property *property_of_kind(const struct weir_component *component, enum weir_property_kind kind)
 {
     return component && component->type ? weir_property_of_kind(component->type->properties, kind) : NULL;
@@ -61,6 +63,20 @@ const char *output_name(struct weir_arena *arena, const struct weir_component *c
     if (output >= component->output_count || (output == 0 && !has_named_outputs))
         return copy_or_null(arena, component->node->key);
     return weir_format(arena, "%s.%s", component->node->key, component->outputs[output].name);
+}
+
+const struct weir_output *output_named(const struct weir_flow *flow, const char *name,
+                                       const struct weir_component **owner)
+{
+    size_t length = strcspn(name, ".");
+    const struct weir_component *component =
+        flow ? weir_flow_component(flow, weir_label_format("%.*s", (int)length, name).text) : NULL;
+    if (owner)
+        *owner = component;
+    for (size_t i = 0; component && i < component->output_count; i++)
+        if (!name[length] || same_text(component->outputs[i].name, name + length + 1))
+            return &component->outputs[i];
+    return NULL;
 }
 
 bool is_downstream(const struct weir_flow *flow, const struct weir_component *start,

@@ -27,6 +27,9 @@ bool is_set(const struct weir_node *value);
 const struct weir_schema *columns_from(const struct weir_component *component, enum weir_columns_from side);
 /* As an input names it: "lookup" for the main output, "lookup.no_match" for another. */
 const char *output_name(struct weir_arena *arena, const struct weir_component *component, size_t output);
+/* The reverse; NULL if there is none. `flow` may be NULL, and so may `owner`, which gets the component. */
+const struct weir_output *output_named(const struct weir_flow *flow, const char *name,
+                                       const struct weir_component **owner);
 /* Whether `component` is `start` or gets rows from it, however indirectly. */
 bool is_downstream(const struct weir_flow *flow, const struct weir_component *start,
                    const struct weir_component *component, struct weir_arena *arena);

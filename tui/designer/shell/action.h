@@ -26,9 +26,10 @@ struct action {
     const char *keys; /* the defaults, separated by spaces; NULL leaves it to the palette */
     unsigned scopes;
     const char *label;
-    const char *hint;   /* its word in the footer, while it can be used; or NULL */
-    int hint_rank;      /* when the footer is short of room, the highest ranks stay */
-    unsigned hint_only; /* the scopes that show the hint; 0 is all of its own */
+    const char *synonyms; /* see struct row */
+    const char *hint;     /* its word in the footer, while it can be used; or NULL */
+    int hint_rank;        /* when the footer is short of room, the highest ranks stay */
+    unsigned hint_only;   /* the scopes that show the hint; 0 is all of its own */
     const char *(*hint_now)(const struct designer *designer); /* instead of `hint` */
     const char *(*why_not)(const struct designer *designer);  /* gives NULL when it can be used */
     void (*run)(struct designer *designer);

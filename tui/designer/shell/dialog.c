@@ -1,8 +1,29 @@
 #include "designer/shell/dialog.h"
 #include "designer/shell/shell.h"
 
+#include <string.h>
+#include <strings.h>
+
 /* Most background work ends at once, and its dialog is then never drawn. */
 enum { GRACE_MILLISECONDS = 8 };
+
+static void narrow_rows(struct dialog *dialog)
+{
+    struct list *list = &dialog->list;
+    list_narrow(list, dialog->pattern);
+    const char *label = weir_format(&list->arena, "All %zu that match %s", list->count, dialog->pattern);
+    list_insert(list, 0, (struct row){.cells = {label}, .styles = {STYLE_KEY}, .tick = "", .tag = TAG_ALL});
+}
+
+/* Enter should not make `dim_cu` while `dim_customer` is on offer. */
+static size_t place_of_typed(const struct dialog *dialog, const char *typed)
+{
+    size_t place = 0;
+    while (place < dialog->list.count &&
+           (!dialog->spec.typed_first || strncasecmp(dialog->list.rows[place].cells[0], typed, strlen(typed)) == 0))
+        place++;
+    return place;
+}
 
 static void fill_dialog(struct designer *designer, struct dialog *dialog)
 {
@@ -13,13 +34,17 @@ static void fill_dialog(struct designer *designer, struct dialog *dialog)
         dialog->note = NULL;
         spec->fill(designer, dialog);
     }
+    if (dialog->pattern)
+        narrow_rows(dialog);
     const char *typed = editor_text(&dialog->editor);
     if (spec->fill && spec->scope == SCOPE_TYPING && !spec->own_filter) {
         list_filter(&dialog->list, typed);
         if (spec->free_text && *typed && !(dialog->list.count && same_text(dialog->list.rows[0].value, typed))) {
             const char *value = copy_or_null(&dialog->list.arena, typed);
-            list_insert(&dialog->list, spec->typed_first ? 0 : dialog->list.count,
-                        (struct row){.cells = {value, "as typed"}, .styles = {[1] = STYLE_DIM}, .value = value});
+            list_insert(&dialog->list, place_of_typed(dialog, typed),
+                        (struct row){.cells = {value, spec->typed_first ? "new" : "as typed"},
+                                     .styles = {[1] = STYLE_DIM},
+                                     .value = value});
         }
     }
     for (size_t i = dialog->list.count; i-- > 0;)
@@ -167,6 +192,16 @@ void dialog_point_at(struct designer *designer, const char *value)
 {
     if (designer->dialog)
         designer->dialog->spec.current = copy_or_null(&designer->dialog->arena, value);
+}
+
+void dialog_narrow(struct designer *designer, const char *pattern)
+{
+    struct dialog *dialog = designer->dialog;
+    const struct row *row = list_current(&dialog->list);
+    dialog_point_at(designer, row && !pattern ? row->value : NULL);
+    dialog->pattern = copy_or_null(&dialog->arena, pattern);
+    dialog->list.cursor = pattern ? 0 : dialog->list.cursor;
+    fill_dialog(designer, dialog);
 }
 
 void dialog_typed(struct designer *designer)

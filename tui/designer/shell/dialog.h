@@ -18,8 +18,9 @@ struct subject {
     enum owner owner;
     const char *name;
     const struct weir_property *property;
-    const char *entry;  /* a part of the property */
-    const char *answer; /* to an earlier question */
+    const char *entry;            /* a part of the property */
+    const char *answer;           /* to an earlier question */
+    const struct weir_rows *rows; /* in place of a component's input; they outlive the dialog */
     size_t index;
     int direction; /* for ROW_RAISE it is -1, and for ROW_LOWER 1, so that one handler serves both */
     void (*then)(struct designer *designer); /* what to go on with, once it has succeeded */
@@ -44,8 +45,9 @@ enum row_verb {
 
 /* Rows that the dialog deals with when they are accepted. */
 enum {
-    TAG_ADD = -1,     /* it runs ROW_ADD */
-    TAG_COMPLETE = -2 /* its value becomes the editor's text */
+    TAG_ADD = -1,      /* it runs ROW_ADD */
+    TAG_COMPLETE = -2, /* its value becomes the editor's text */
+    TAG_ALL = -3       /* it stands for all the rows of a narrowed sheet */
 };
 
 typedef void dialog_hook(struct designer *designer, struct dialog *dialog);
@@ -66,9 +68,10 @@ struct dialog_spec {
     bool multiline;
     enum weir_language language; /* see struct editor; the rows then pop up at the cursor */
     bool free_text;              /* a picker also takes what matches no row */
-    bool typed_first;            /* and offers that before the matches, since a new name is likely */
+    bool typed_first;            /* and offers that first, unless rows begin with it: a new name is likely */
     bool completes_only;         /* the rows are only there to complete what is typed */
     bool own_filter;             /* `fill` looks at the editor itself */
+    bool narrows;                /* a sheet that can be cut down to the rows that fit a pattern */
     bool wide;                   /* it takes the whole screen */
 
     const char *folder; /* for pick_file */
@@ -102,6 +105,7 @@ struct dialog {
     struct scroll scroll; /* for `draw` */
     const char *note;     /* shown above the rows; `fill` may set it, in the list's arena */
     enum style note_style;
+    const char *pattern; /* that it is narrowed to, or NULL */
     bool stale, waiting;
     struct area frame; /* as last drawn */
     struct dialog *below;
@@ -119,6 +123,8 @@ void dialogs_follow_rename(struct designer *designer, enum owner owner, const ch
 void dialog_accept(struct designer *designer);
 /* Puts the top dialog's cursor, if there is one, on the row with that value when it is next filled. */
 void dialog_point_at(struct designer *designer, const char *value);
+/* Narrows the top sheet, or with NULL shows all of its rows again. */
+void dialog_narrow(struct designer *designer, const char *pattern);
 /* NULL if the top dialog lacks the verb. */
 const char *verb_hint(const struct designer *designer, int verb);
 void apply_verb(struct designer *designer, int verb);

@@ -42,6 +42,7 @@ struct area pane_inside(const struct designer *designer, enum pane pane)
 static void place_panes(struct designer *designer, struct area whole)
 {
     unsigned idle = 0;
+    designer->layout.whole = whole;
     for (enum pane pane = 0; pane < PANE_COUNT; pane++)
         if (pane_defs[pane]->why_idle && pane_defs[pane]->why_idle(designer))
             idle |= PANE_BIT(pane);

@@ -24,7 +24,7 @@ extern const struct pane_def *const pane_defs[PANE_COUNT];
 struct pane_layout {
     struct weir_label name; /* of the arrangement */
     struct arrangement *arrangement;
-    struct area panes[PANE_COUNT]; /* as last drawn */
+    struct area whole, panes[PANE_COUNT]; /* as last drawn */
     struct scroll scrolls[PANE_COUNT];
     enum pane focus;
     bool zoomed;           /* the focused pane has the whole screen */

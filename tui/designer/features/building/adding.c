@@ -5,6 +5,8 @@
 #include "designer/model/sources.h"
 #include "views/labels.h"
 
+#include <stdio.h>
+
 enum place { PLACE_AFTER, PLACE_IN_WIRE, PLACE_INSIDE };
 
 bool finish_adding(struct designer *designer, bool added, const struct weir_label *name)
@@ -16,13 +18,23 @@ bool finish_adding(struct designer *designer, bool added, const struct weir_labe
     return true;
 }
 
+/* `kind` is a type's name, and perhaps after it the synonym that it was found by: "sort dedup (unique: true)". */
+static bool add_named_kind(const struct edit_context *edit, const char *kind, const char *after,
+                           struct weir_label *name)
+{
+    char type[32] = "", key[32], value[32];
+    int found = sscanf(kind, "%31s%*[^(](%31[^:]: %31[^)]", type, key, value);
+    return weir_edit_add_component(edit->project, edit->flow, type, NULL, after, name, edit->error) &&
+           (found < 3 || weir_edit_set_property_text(edit->project, edit->flow, name->text, key, value, edit->error));
+}
+
 /* `from` is an output, or NULL for none. */
 static bool add_after(struct designer *designer, const char *type, const char *after, const char *from)
 {
     struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
     bool added = (current_flow(designer) || weir_edit_add_flow(edit.project, edit.flow, edit.error)) &&
-                 weir_edit_add_component(edit.project, edit.flow, type, NULL, after, &name, edit.error) &&
+                 add_named_kind(&edit, type, after, &name) &&
                  (!from || weir_edit_wire(edit.project, edit.flow, from, name.text, NULL, edit.error));
     return finish_adding(designer, added, &name);
 }
@@ -32,9 +44,8 @@ static bool add_in_wire(struct designer *designer, const char *type, const struc
     struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
     const struct weir_component *from = reader->input_count ? reader->inputs[input].from : reader;
-    bool added =
-        weir_edit_add_component(edit.project, edit.flow, type, NULL, from ? from->name : NULL, &name, edit.error) &&
-        weir_edit_splice(edit.project, edit.flow, name.text, reader->name, input, edit.error);
+    bool added = add_named_kind(&edit, type, from ? from->name : NULL, &name) &&
+                 weir_edit_splice(edit.project, edit.flow, name.text, reader->name, input, edit.error);
     return finish_adding(designer, added, &name);
 }
 
@@ -42,7 +53,7 @@ static bool add_inside(struct designer *designer, const char *type, const char *
 {
     struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
-    bool added = weir_edit_add_component(edit.project, edit.flow, type, NULL, NULL, &name, edit.error) &&
+    bool added = add_named_kind(&edit, type, NULL, &name) &&
                  weir_edit_move_tasks(edit.project, edit.flow, (const char *[]){name.text}, 1, container, edit.error);
     return finish_adding(designer, added, &name);
 }
@@ -58,12 +69,12 @@ static bool add_at_place(struct designer *designer, const struct subject *subjec
     return add_after(designer, subject->entry, task ? task->name : subject->name, row->value);
 }
 
-static void offer_wires(struct designer *designer, const struct weir_component *from)
+void offer_wires(struct designer *designer, const struct weir_component *from, const struct weir_output *output)
 {
     const struct weir_flow *flow = current_flow(designer);
     WEIR_EACH (to, flow->components, flow->component_count) {
         for (size_t i = 0; i < to->input_count; i++) {
-            if (to->inputs[i].from != from)
+            if (from ? to->inputs[i].from != from : weir_input_source(&to->inputs[i]) != output)
                 continue;
             const char *label = weir_format(&designer->scratch, "Between %s and %s", to->inputs[i].written, to->name);
             dialog_offer(designer, (struct row){.cells = {label}, .value = to->name, .tag = PLACE_IN_WIRE, .index = i});
@@ -113,7 +124,7 @@ static void offer_task_places(struct designer *designer, const struct weir_compo
                                             .value = task->name,
                                             .tag = PLACE_INSIDE});
     offer_places_after(designer, task);
-    offer_wires(designer, task);
+    offer_wires(designer, task, NULL);
     if (task->input_count == 0)
         dialog_offer(designer, (struct row){.cells = {weir_format(&designer->scratch, "Before %s", task->name)},
                                             .value = task->name,
@@ -134,30 +145,33 @@ static bool has_one_plain_place(const struct weir_component *from)
 
 static void add_component(struct designer *designer);
 
-static bool add_of_type(struct designer *designer, const struct subject *subject, const struct row *row)
+bool add_of_type(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
     const struct weir_component_type *type = row->item;
-    const struct weir_component *selected = flow_view_selected(&designer->view);
-    const struct weir_input *wire = selected_wire(designer);
-    if (!type) {
+    if (!shows_job(designer) && (type ? type->group == WEIR_TASK : !row->value))
         show_job(designer);
+    if (!type) {
         add_component(designer);
+        show_message(designer, STYLE_PLAIN, "%s", text_or(row->value, ""));
         return true;
     }
+    const struct weir_component *selected = flow_view_selected(&designer->view);
+    const struct weir_input *wire = selected_wire(designer);
+    const char *kind = weir_format(&designer->scratch, "%s %s", type->name, text_or(row->synonym, ""));
     if (!selected || type->group == WEIR_SOURCE)
-        return add_after(designer, type->name, NULL, NULL);
+        return add_after(designer, kind, NULL, NULL);
     /* Nothing can follow a destination, so what is added there goes before it. */
     if (!wire && !selected->output_count && selected->input_count)
         wire = selected->inputs;
     if (wire && type->outputs)
-        return add_in_wire(designer, type->name, selected, (size_t)(wire - selected->inputs));
+        return add_in_wire(designer, kind, selected, (size_t)(wire - selected->inputs));
     if (wire)
-        return add_after(designer, type->name, selected->name, wire->written);
+        return add_after(designer, kind, selected->name, wire->written);
     if (!is_task(selected) && has_one_plain_place(selected))
-        return add_after(designer, type->name, NULL,
+        return add_after(designer, kind, NULL,
                          selected->output_count ? output_name(&designer->scratch, selected, 0) : NULL);
-    open_menu(designer, (struct subject){.name = selected->name, .entry = type->name},
+    open_menu(designer, (struct subject){.name = selected->name, .entry = kind},
               weir_format(&designer->scratch, "Where does the %s go?", type->title), NULL, add_at_place);
     if (is_task(selected)) {
         offer_task_places(designer, selected);
@@ -165,24 +179,36 @@ static bool add_of_type(struct designer *designer, const struct subject *subject
     }
     offer_outputs(designer, selected, true);
     if (type->outputs && type->group != WEIR_DESTINATION)
-        offer_wires(designer, selected);
+        offer_wires(designer, selected, NULL);
     offer_outputs(designer, selected, false);
     return true;
 }
 
-static void offer_type(struct dialog *dialog, const struct weir_component_type *type)
+static void offer_type(struct dialog *dialog, const struct weir_component_type *type, const char *suffix)
 {
-    list_add(&dialog->list, (struct row){.cells = {type->title, type->summary},
-                                         .styles = {[1] = STYLE_DIM},
-                                         .help = weir_format(&dialog->list.arena, "%s. %s", type->summary,
-                                                             text_or(type->order_rule, "")),
-                                         .alias = type->name,
-                                         .long_text = type->manual,
-                                         .item = type});
+    struct weir_arena *arena = &dialog->list.arena;
+    list_add(&dialog->list,
+             (struct row){.cells = {weir_format(arena, "%s%s", type->title, suffix), type->summary},
+                          .styles = {[1] = STYLE_DIM},
+                          .help = weir_format(arena, "%s. %s", type->summary, text_or(type->order_rule, "")),
+                          .alias = *suffix ? NULL : type->name,
+                          .synonyms = type->synonyms,
+                          .long_text = type->manual,
+                          .item = type,
+                          .tag = TAG_TYPE});
+}
+
+static void list_task_types(struct dialog *dialog, const char *suffix)
+{
+    offer_type(dialog, weir_task_type_find("flow"), suffix);
+    const struct weir_component_type *type;
+    for (size_t i = 0; (type = weir_task_type_at(i)); i++)
+        if (!same_text(type->name, "flow"))
+            offer_type(dialog, type, suffix);
 }
 
 /* Sources come first on an empty canvas, and last when there is a box to go on from. */
-static void list_types(struct designer *designer, struct dialog *dialog)
+static void list_component_types(struct designer *designer, struct dialog *dialog)
 {
     static const char *const headings[] = {"Sources", "Transformations", "Destinations"};
     size_t first = needs_selection(designer) ? WEIR_SOURCE : WEIR_TRANSFORMATION;
@@ -192,27 +218,32 @@ static void list_types(struct designer *designer, struct dialog *dialog)
         list_add_heading(&dialog->list, headings[group]);
         for (size_t i = 0; (type = weir_component_type_at(i)); i++)
             if (type->group == group)
-                offer_type(dialog, type);
+                offer_type(dialog, type, "");
     }
     list_add_heading(&dialog->list, "Around the flow");
-    list_add(
-        &dialog->list,
-        (struct row){
-            .cells = {"A task…"},
-            .styles = {STYLE_KEY},
-            .help = "Goes to the job, which has what comes before and after a flow.",
-            .long_text =
-                "for each loop, while, execute sql, move or archive files, command, mail, variables, control flow"});
+    list_add(&dialog->list, (struct row){.cells = {"A task…"},
+                                         .styles = {STYLE_KEY},
+                                         .help = "Goes to the job, which has what comes before and after a flow.",
+                                         .synonyms = "control flow, job",
+                                         .tag = TAG_TYPE});
 }
 
-static void list_task_types(struct designer *designer, struct dialog *dialog)
+void list_types(struct designer *designer, struct dialog *dialog)
 {
-    (void)designer;
-    offer_type(dialog, weir_task_type_find("flow"));
-    const struct weir_component_type *type;
-    for (size_t i = 0; (type = weir_task_type_at(i)); i++)
-        if (!same_text(type->name, "flow"))
-            offer_type(dialog, type);
+    if (shows_job(designer)) {
+        list_task_types(dialog, "");
+        return;
+    }
+    list_component_types(designer, dialog);
+    if (!dialog->editor.text.length)
+        return;
+    list_task_types(dialog, " task");
+    list_add(&dialog->list,
+             (struct row){.cells = {"A second branch…", "Any output can feed several components"},
+                          .styles = {STYLE_KEY, STYLE_DIM},
+                          .synonyms = "multicast, tee, fork, fan out",
+                          .value = "No component is needed: choose the next one, and put it on a new branch",
+                          .tag = TAG_TYPE});
 }
 
 static void add_component(struct designer *designer)
@@ -225,8 +256,8 @@ static void add_component(struct designer *designer)
     else if (selected && !is_task(selected))
         title =
             weir_format(&designer->scratch, "Add %s %s", selected->output_count ? "after" : "before", selected->name);
-    open_picker(designer, (struct dialog_spec){.title = title, .accept = add_of_type, .accept_hint = "add"},
-                shows_job(designer) ? list_task_types : list_types, false);
+    open_picker(designer, (struct dialog_spec){.title = title, .accept = add_of_type, .accept_hint = "add"}, list_types,
+                false);
 }
 
 bool add_source_for(struct designer *designer, const char *written)

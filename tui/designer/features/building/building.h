@@ -10,6 +10,12 @@ struct wiring {
 
 /* Adds, selects and sets up a source for a file, given as the project would write it. */
 bool add_source_for(struct designer *designer, const char *written);
+/* Adds a row with this tag for each type that can be added here, which add_of_type accepts. */
+enum { TAG_TYPE = 1 };
+void list_types(struct designer *designer, struct dialog *dialog);
+bool add_of_type(struct designer *designer, const struct subject *subject, const struct row *row);
+/* Offers the wires of a component, or else of one output. A row's value is the reader, and its index the input. */
+void offer_wires(struct designer *designer, const struct weir_component *from, const struct weir_output *output);
 void edit_selection(struct designer *designer);
 /* Opens a task's flow or job, and edits anything else. */
 void open_selection(struct designer *designer);

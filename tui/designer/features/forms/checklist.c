@@ -32,7 +32,7 @@ static void list_choices(struct designer *designer, struct dialog *dialog)
     note_field_problem(designer, dialog);
     if (!schema->count && !dialog->note)
         dialog->note = "The columns are not known yet: wire its input, or set up its source.";
-    dialog->spec.accept_hint = entries.count ? "done" : "just this one";
+    dialog->spec.accept_hint = entries.count ? "done" : dialog->pattern ? "just these" : "just this one";
 }
 
 static void toggle_column(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -50,16 +50,23 @@ static void toggle_column(struct designer *designer, const struct subject *subje
 static void toggle_all(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)row;
-    const struct weir_schema *schema = field_columns(designer, subject);
+    const struct list *shown = &designer->dialog->list;
     struct entries entries = field_entries(designer, subject, &designer->scratch);
     size_t before = entries.count;
-    for (size_t i = 0; i < schema->count; i++)
-        if (!entries_find(&entries, schema->fields[i].name))
-            entries_add(&entries, (struct property_entry){.name = schema->fields[i].name});
-    if (entries.count == before)
-        entries.count = 0;
+    WEIR_EACH (each, shown->rows, shown->count)
+        if (each->value && !entries_find(&entries, each->value))
+            entries_add(&entries, (struct property_entry){.name = each->value});
+    bool were_all_ticked = entries.count == before;
+    WEIR_EACH (each, shown->rows, were_all_ticked ? shown->count : 0)
+        if (entries_find(&entries, each->value))
+            entries_remove(&entries, entries_find(&entries, each->value));
     if (field_set_entries(designer, subject, &entries) && entries.count)
         resolve_name_clash(designer, subject->name, false);
+}
+
+static void toggle_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (row->tag == TAG_ALL ? toggle_all : toggle_column)(designer, subject, row);
 }
 
 static bool rename_pick(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -81,8 +88,10 @@ static void ask_pick_name(struct designer *designer, const struct subject *subje
 
 static bool finish_choosing(struct designer *designer, const struct subject *subject, const struct row *row)
 {
+    if (!is_set(field_value(designer, subject)) && row->tag == TAG_ALL)
+        toggle_all(designer, subject, row);
     dialog_close(designer);
-    if (!is_set(field_value(designer, subject)))
+    if (!is_set(field_value(designer, subject)) && row->value)
         toggle_column(designer, subject, row);
     return true;
 }
@@ -93,8 +102,9 @@ void open_checklist(struct designer *designer, struct subject subject)
                                .subject = subject,
                                .intro = subject.property->help,
                                .fill = list_choices,
+                               .narrows = true,
                                .accept = finish_choosing,
-                               .verbs = {[ROW_TOGGLE] = {toggle_column, "tick"},
+                               .verbs = {[ROW_TOGGLE] = {toggle_row, "tick"},
                                          [ROW_ADD] = {toggle_all, "all"},
                                          [ROW_RAISE] = {shift_entry, "earlier"},
                                          [ROW_LOWER] = {shift_entry, "later"}}};

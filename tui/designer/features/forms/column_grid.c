@@ -73,7 +73,8 @@ static void toggle_sort_key(struct designer *designer, const struct subject *sub
     const struct weir_component *source = subject_component(designer, subject);
     struct entries keys = sort_keys(designer, subject, edit.arena);
     const struct property_entry *key = entries_find(&keys, row->value);
-    if (row->tag == ROW_IS_SORTED && !keys.count && !weir_node_get(source->node, "is_sorted")) {
+    if (row->tag == TAG_ALL ||
+        (row->tag == ROW_IS_SORTED && !keys.count && !weir_node_get(source->node, "is_sorted"))) {
         show_message(designer, STYLE_WARNING, "Press %s on each column that the rows are sorted by",
                      key_of(designer, "row.toggle").text);
         return;
@@ -91,8 +92,16 @@ static void toggle_sort_key(struct designer *designer, const struct subject *sub
 static bool set_type(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct weir_type type;
-    return weir_type_parse(row->value, &type, &designer->error) ? set_entry_value(designer, subject, row)
-                                                                : show_error(designer);
+    if (!weir_type_parse(row->value, &type, &designer->error))
+        return show_error(designer);
+    if (subject->entry)
+        return set_entry_value(designer, subject, row);
+    const struct list *shown = &designer->dialog->list;
+    struct entries types = field_entries(designer, subject, &designer->scratch);
+    WEIR_EACH (each, shown->rows, shown->count)
+        if (each->value)
+            entries_put(&types, each->value, (struct property_entry){.name = each->value, .value = row->value});
+    return field_set_entries(designer, subject, &types);
 }
 
 static void list_types(struct designer *designer, struct dialog *dialog)
@@ -118,7 +127,7 @@ static void list_types(struct designer *designer, struct dialog *dialog)
 
 void pick_type(struct designer *designer, struct subject subject, const char *current, accept_handler *accept)
 {
-    const char *title = weir_format(&designer->scratch, "The type of %s", subject.entry);
+    const char *title = weir_format(&designer->scratch, "The type of %s", text_or(subject.entry, "all that match"));
     open_picker(designer,
                 (struct dialog_spec){.subject = subject, .title = title, .current = current, .accept = accept},
                 list_types, true);
@@ -135,7 +144,7 @@ static bool edit_row(struct designer *designer, const struct subject *subject, c
     struct subject column = *subject;
     column.entry = row->value;
     column.answer = present ? present->value : NULL;
-    if (*row->value)
+    if (row->tag == TAG_ALL || *row->value)
         pick_type(designer, column, row->cells[1], set_type);
     return true;
 }
@@ -171,6 +180,7 @@ void open_column_grid(struct designer *designer, struct subject subject, const c
                                .subject = subject,
                                .intro = intro,
                                .fill = list_columns,
+                               .narrows = true,
                                .accept = edit_row,
                                .accept_hint = "type",
                                .verbs = {[ROW_REMOVE] = {remove_entry, "reset"}}};

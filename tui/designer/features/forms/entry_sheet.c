@@ -49,6 +49,11 @@ static void list_aggregates(struct designer *designer, struct dialog *dialog)
     }
 }
 
+void pick_aggregate(struct designer *designer, struct dialog_spec spec)
+{
+    open_picker(designer, spec, list_aggregates, true);
+}
+
 /* ---- Asking for an entry */
 
 static bool accept_expression(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -91,7 +96,7 @@ static void ask_value(struct designer *designer, struct subject subject, const c
     if (entries.kind == WEIR_PROPERTY_AGGREGATES) {
         spec.accept = take_aggregate;
         spec.current = entry ? entry->value : NULL;
-        open_picker(designer, spec, list_aggregates, true);
+        pick_aggregate(designer, spec);
     } else if (weir_property_form(entries.kind)->language == WEIR_EXPRESSION_TEXT) {
         open_expression_editor(designer, (struct dialog_spec){.subject = subject,
                                                               .title = weir_format(&designer->scratch, "%s › %s",

@@ -26,7 +26,8 @@ static bool fetch_sample(struct background_work *work)
 /* The first row in its written form, or NULL if there is none to be had. */
 static const char **sample_cells(struct dialog *dialog, const struct weir_schema *schema)
 {
-    const struct weir_rows *rows = dialog->spec.work && !dialog->waiting ? dialog->spec.work->result : NULL;
+    const struct weir_rows *rows =
+        dialog->spec.work && !dialog->waiting ? dialog->spec.work->result : dialog->spec.subject.rows;
     if (!rows || !rows->count || rows->schema.count != schema->count)
         return NULL;
     const char **cells = WEIR_ARENA_NEW(&dialog->list.arena, const char *, schema->count);

@@ -1,4 +1,5 @@
 #include "designer/features/forms/field.h"
+#include "weir/rows.h"
 
 const struct weir_component *subject_component(const struct designer *designer, const struct subject *subject)
 {
@@ -70,6 +71,8 @@ void note_field_problem(const struct designer *designer, struct dialog *dialog)
 
 const struct weir_schema *field_columns(const struct designer *designer, const struct subject *subject)
 {
+    if (subject->rows)
+        return &subject->rows->schema;
     return columns_from(subject_component(designer, subject),
                         subject->property ? subject->property->columns_from : WEIR_FROM_INPUT);
 }

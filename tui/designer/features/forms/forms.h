@@ -13,6 +13,8 @@ void swap_inputs_of(struct designer *designer, const char *name);
 void edit_property(struct designer *designer, struct subject subject, const char *intro);
 /* `spec` needs a subject, a title, the initial text and `accept`. */
 void open_expression_editor(struct designer *designer, struct dialog_spec spec);
+/* The subject's property lists the functions. A row's item is a name for the result, or NULL. */
+void pick_aggregate(struct designer *designer, struct dialog_spec spec);
 void ask_new_entry(struct designer *designer, struct subject subject, const char *intro);
 void open_column_grid(struct designer *designer, struct subject subject, const char *intro);
 /* For subject.entry: a column of the subject's property, or a parameter if it has none. subject.answer is the declared

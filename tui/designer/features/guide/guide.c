@@ -107,6 +107,19 @@ static bool set_switch(struct designer *designer, const struct subject *subject,
     return !row->value || field_set_text(designer, subject, row->value);
 }
 
+/* A choice among a component's own columns starts from all of them, as a part of the edit that added it. */
+static void pick_everything(struct designer *designer, const struct subject *field)
+{
+    const struct weir_schema *schema = field_columns(designer, field);
+    struct edit_context edit = begin_edit(designer);
+    struct entries picks = {.kind = WEIR_PROPERTY_PICKS, .arena = edit.arena};
+    WEIR_EACH (column, schema->fields, schema->count)
+        entries_add(&picks, (struct property_entry){.name = column->name});
+    if (picks.count)
+        amend_edit(designer, entries_write(&edit, field->name, field->property->key, &picks),
+                   "Added %s, with every column", field->name);
+}
+
 static void ask_for(struct designer *designer, struct subject field)
 {
     if (same_text(field.property->key, "transaction")) {
@@ -116,6 +129,8 @@ static void ask_for(struct designer *designer, struct subject field)
         return;
     }
     enum weir_property_kind kind = field.property->kind;
+    if (kind == WEIR_PROPERTY_PICKS && subject_component(designer, &field)->type == weir_component_type_find("select"))
+        pick_everything(designer, &field);
     bool is_free_map =
         weir_property_form(kind)->shape == WEIR_SHAPE_MAP && !weir_property_names(field.property, WEIR_NAMES_COLUMN);
     if (kind == WEIR_PROPERTY_INPUTS || kind == WEIR_PROPERTY_KEY_PAIRS || is_free_map)

@@ -48,6 +48,10 @@ static void cancel_dialog(struct designer *designer)
         cancel_wire(designer);
         return;
     }
+    if (designer->dialog->pattern) {
+        dialog_narrow(designer, NULL);
+        return;
+    }
     /* Leaving a sheet loses nothing, so the guide goes on; leaving a question declines the rest. */
     if (designer->dialog->spec.scope != SCOPE_SHEET && !designer->dialog->below)
         designer->guided.text[0] = '\0';
@@ -68,7 +72,7 @@ static const char *cancel_hint(const struct designer *designer)
 {
     const struct dialog *dialog = designer->dialog;
     if (dialog && dialog->spec.scope == SCOPE_SHEET)
-        return "close";
+        return dialog->pattern ? "show all" : "close";
     return dialog && (dialog->below || !dialog->spec.accept) ? "back" : "cancel";
 }
 

@@ -105,8 +105,8 @@ static void back_out(struct designer *designer)
         designer->layout.zoomed = false;
     else if (designer->layout.focus != PANE_FLOW && designer->layout.focus != PANE_ROWS)
         designer->layout.focus = PANE_FLOW;
-    else if (grid_is_open(&designer->preview->grid))
-        close_grid(designer);
+    else if (leave_rows(designer))
+        return;
     else if (canvas_multiselection_count(&designer->view.canvas))
         canvas_clear_multiselection(&designer->view.canvas);
     else if (selected_wire(designer))
@@ -167,13 +167,27 @@ static void list_rows_below(struct designer *designer, struct dialog *dialog)
             list_add(&dialog->list, (struct row){.cells = {copy_or_null(&dialog->list.arena, below->rows[i].cells[0]),
                                                            copy_or_null(&dialog->list.arena, below->rows[i].cells[1])},
                                                  .styles = {[1] = STYLE_DIM},
+                                                 .value = copy_or_null(&dialog->list.arena, below->rows[i].value),
                                                  .index = i});
+    const char *typed = copy_or_null(&dialog->list.arena, editor_text(&dialog->editor));
+    if (!dialog->spec.own_filter || !typed || !*typed)
+        return;
+    list_narrow(&dialog->list, typed);
+    if (dialog->list.count > 1)
+        list_insert(&dialog->list, 0,
+                    (struct row){.cells = {weir_format(&dialog->list.arena, "All %zu that match", dialog->list.count)},
+                                 .styles = {STYLE_KEY},
+                                 .value = typed,
+                                 .tag = TAG_ALL});
 }
 
 static bool go_to_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    list_move_to(&designer->dialog->list, row->index);
+    if (row->tag == TAG_ALL)
+        dialog_narrow(designer, row->value);
+    else
+        list_move_to(&designer->dialog->list, row->index);
     return true;
 }
 
@@ -184,8 +198,16 @@ static const char *needs_something_to_find(const struct designer *designer)
 
 static void open_finder(struct designer *designer)
 {
+    bool narrows = designer->dialog && designer->dialog->spec.narrows;
+    if (narrows)
+        dialog_narrow(designer, NULL);
     if (designer->dialog)
-        open_picker(designer, (struct dialog_spec){.title = "Find", .accept = go_to_row}, list_rows_below, false);
+        open_picker(designer,
+                    (struct dialog_spec){.title = "Find",
+                                         .intro = narrows ? "Part of a name, a pattern such as *_id, or a type" : NULL,
+                                         .own_filter = narrows,
+                                         .accept = go_to_row},
+                    list_rows_below, false);
     else if (designer->layout.focus == PANE_ROWS)
         open_column_finder(designer);
     else

@@ -1,10 +1,12 @@
 /* The palette and the help: both list the actions that apply to the pane or dialog beneath them. */
+#include "designer/features/building/building.h"
 #include "designer/features/files/files.h"
 #include "designer/features/preview/preview.h"
 
 static bool perform_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    (void)subject;
+    if (row->tag == TAG_TYPE)
+        return add_of_type(designer, subject, row);
     const struct action *action = row->item;
     if (action->scopes & current_scope(designer))
         action_perform(designer, action);
@@ -32,6 +34,7 @@ static void add_group(struct designer *designer, struct dialog *dialog, const st
                           .styles = {style, STYLE_KEY},
                           .help = obstacle,
                           .alias = action->name,
+                          .synonyms = action->synonyms,
                           .item = action};
         if (is_help)
             row = (struct row){
@@ -49,6 +52,8 @@ static void list_actions(struct designer *designer, struct dialog *dialog)
     const char *heading = NULL;
     for (size_t i = 0; action_groups[i]; i++)
         add_group(designer, dialog, action_groups[i], &heading);
+    if (current_scope(designer) == SCOPE_FLOW && dialog->editor.text.length)
+        list_types(designer, dialog);
     designer->dialog = dialog;
 }
 
@@ -85,6 +90,6 @@ static const struct action general_rows[] = {
      .label = "Suspend to the shell", .run = request_suspend},
     {.name = "quit", .keys = "q", .scopes = SCOPE_PANES & ~SCOPE_ROWS, .hint = "quit", .hint_rank = 9,
      .hint_only = SCOPE_FLOW, .label = "Quit", .run = quit_designer},
-    {.name = "rows.close", .keys = "q", .scopes = SCOPE_ROWS, .label = "Close the rows", .run = close_grid},
+    {.name = "rows.close", .keys = "q", .scopes = SCOPE_ROWS, .label = "Close the rows", .run = close_rows},
 };
 const struct action_group general_actions = {"General", general_rows, WEIR_COUNT(general_rows)};

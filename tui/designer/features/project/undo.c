@@ -28,7 +28,7 @@ static void undo_or_redo(struct designer *designer, int by)
 
 // clang-format off
 static const struct action undo_rows[] = {
-    {.name = "undo", .keys = "u", .scopes = SCOPE_PANES | SCOPE_SHEET, .hint = "undo", .hint_rank = 4,
+    {.name = "undo", .keys = "u", .scopes = (SCOPE_PANES & ~SCOPE_ROWS) | SCOPE_SHEET, .hint = "undo", .hint_rank = 4,
      .hint_only = SCOPE_FLOW | SCOPE_FINDINGS | SCOPE_SHEET,
      .label = "Undo", .why_not = needs_undo, .run_with = undo_or_redo, .argument = -1},
     {.name = "redo", .keys = "U ctrl-r", .scopes = SCOPE_PANES | SCOPE_SHEET, .hint = "redo", .hint_rank = 3,
