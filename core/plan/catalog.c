@@ -100,8 +100,15 @@ const struct weir_property parallel_property = {.key = "parallel",
                                                 .default_value = "1",
                                                 .help = "How many of its tasks may run at once"};
 
-const struct weir_property *const weir_job_properties[] = {&transaction_property, &parallel_property, &note_property,
-                                                           NULL};
+const struct weir_property max_errors_property = {
+    .key = "max_errors",
+    .kind = WEIR_PROPERTY_INT,
+    .max = INT32_MAX,
+    .advanced = true,
+    .help = "Other tasks go on after a failure, and it fails only once this many have failed inside it; 0 is never"};
+
+const struct weir_property *const weir_job_properties[] = {&transaction_property, &parallel_property,
+                                                           &max_errors_property, &note_property, NULL};
 
 const struct weir_property *const weir_task_properties[] = {
     PROPERTY(.key = "after", .kind = WEIR_PROPERTY_INPUTS,

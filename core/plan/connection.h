@@ -34,6 +34,7 @@ struct sql_result {
     struct weir_parameter *cells; /* of its first row: each has a column's name, and a value or NULL */
     size_t count;
     uint64_t rows;
+    bool keeps_first; /* later statements only add to `rows` */
 };
 
 void sql_result_start(struct sql_result *result);

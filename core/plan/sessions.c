@@ -165,8 +165,10 @@ struct session *sessions_get(struct sessions *sessions, const char *name, struct
 
 void sql_result_start(struct sql_result *result)
 {
+    if (result->keeps_first && result->rows)
+        return;
     weir_arena_clear(&result->arena);
-    *result = (struct sql_result){.arena = result->arena};
+    *result = (struct sql_result){.arena = result->arena, .keeps_first = result->keeps_first};
 }
 
 bool sql_result_add(struct sql_result *result, const char *name, const char *value)

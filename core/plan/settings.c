@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "data/values/parse.h"
 #include "plan/component.h"
+#include "project/mentions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +54,12 @@ bool text_as_duration(const char *text, uint64_t *nanoseconds)
         return false;
     *nanoseconds = (uint64_t)(number * unit_seconds[unit] * 1e9);
     return true;
+}
+
+int text_as_position(const char *text, size_t count)
+{
+    int64_t number;
+    return text_as_int(text, &number) && number > 0 && (uint64_t)number <= count ? (int)number - 1 : -1;
 }
 
 int text_as_choice(const char *text, const char *const *choices)
@@ -187,6 +194,19 @@ const char *setting_expanded(const struct settings *settings, const char *key, s
                              struct weir_error *error)
 {
     return plan_expand(settings->plan, setting_text(settings, key), EXPAND_TEXT, arena, error);
+}
+
+const char *setting_sql(const struct settings *settings, const char *key, struct weir_arena *arena,
+                        struct weir_error *error)
+{
+    const char *sql = setting_text(settings, key);
+    return is_one_mention(sql) ? setting_expanded(settings, key, arena, error) : sql;
+}
+
+bool sql_is_pending(const struct settings *settings, const char *key)
+{
+    const char *sql = setting_text(settings, key);
+    return is_one_mention(sql) && plan_inheritance(settings->plan, WEIR_PLAIN_TEXT, sql).is_pending;
 }
 
 const char *setting_path(const struct settings *settings, const char *key, struct weir_arena *arena,

@@ -39,6 +39,12 @@ const char *setting_path(const struct settings *settings, const char *key, struc
 const char *setting_pattern(const struct settings *settings, const char *key, struct weir_arena *arena,
                             struct weir_error *error);
 
+/* SQL as it is written, or where the whole of it is ${name}, that variable's text. */
+const char *setting_sql(const struct settings *settings, const char *key, struct weir_arena *arena,
+                        struct weir_error *error);
+/* Whether it is the text of a variable that a task has yet to set. */
+bool sql_is_pending(const struct settings *settings, const char *key);
+
 #define PATTERN_MARKS "*?[\\"
 
 void pattern_add_literal(struct weir_text *pattern, struct span text);
@@ -50,6 +56,8 @@ bool text_as_bool(const char *text, bool *value);
 bool text_as_int(const char *text, int64_t *value);
 bool text_as_number(const char *text, double *value);
 bool text_as_duration(const char *text, uint64_t *nanoseconds);
+/* A number from 1 to `count`, as an index. */
+int text_as_position(const char *text, size_t count);
 int text_as_choice(const char *text, const char *const *choices);
 
 /* ---- Variables */

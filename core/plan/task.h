@@ -42,5 +42,5 @@ void check_sample_assignments(struct check *check, const char *key);
 /* For a task with `job`, `project` and `with`. */
 bool check_job_call(struct check *check);
 
-/* `transaction` and `parallel`, for containers. */
-extern const struct weir_property transaction_property, parallel_property;
+/* For containers. */
+extern const struct weir_property transaction_property, parallel_property, max_errors_property;

@@ -48,9 +48,15 @@ static size_t name_length(const char *name, const char *close)
     return length;
 }
 
+bool is_one_mention(const char *text)
+{
+    return text && weir_starts_with(text, "${") && strchr(text, '}') == text + strlen(text) - 1;
+}
+
 void each_mention(enum weir_language language, const char *text, mention_visitor *visit, void *context)
 {
-    const struct language *syntax = &languages[language];
+    const struct language *syntax =
+        &languages[language == WEIR_SQL_TEXT && is_one_mention(text) ? WEIR_PLAIN_TEXT : language];
     while (*text) {
         const struct syntax_pair *mention = syntax->mentions;
         while (mention->open && !weir_starts_with(text, mention->open))

@@ -8,3 +8,5 @@
 typedef void mention_visitor(void *context, struct span name);
 
 void each_mention(enum weir_language language, const char *text, mention_visitor *visit, void *context);
+/* Whether the text is ${name} and no more, which as SQL stands for that variable's text. Accepts NULL. */
+bool is_one_mention(const char *text);

@@ -16,8 +16,9 @@ struct round {
     const struct weir_component *entry;     /* the one that is or holds the run's target, or NULL */
     struct worker *workers;
     size_t worker_count, busy;
-    bool has_failed;
+    bool has_failed;     /* and so stops the tasks that do not react */
     struct step failure; /* the first that was not contained */
+    struct error_count *errors;
 };
 
 static bool setting_of(const struct weir_component *task, const char *key)
@@ -171,12 +172,23 @@ static void *work(void *argument)
     return NULL;
 }
 
+static void count_errors(struct error_count *errors, const struct task_state *state)
+{
+    errors->count += MAX(state->errors.count, state->gauge.state == WEIR_TASK_FAILED);
+    if (!errors->first)
+        errors->first = state->gauge.state == WEIR_TASK_FAILED ? state : state->errors.first;
+}
+
 static void collect(struct round *round, struct worker *worker)
 {
     struct task_state *state = state_of(round->job, worker->task);
     bool is_contained = state->gauge.state == WEIR_TASK_FAILED && setting_of(worker->task, "may_fail");
     state->is_done = state->ending != FAILED || is_contained;
-    if (!state->is_done && !round->has_failed) {
+    bool is_only_counted = state->gauge.state == WEIR_TASK_FAILED && worker->step.attempt.stop_reason == WEIR_FAILED &&
+                           setting_node(&round->step->attempt.settings, max_errors_property.key);
+    if (!setting_of(worker->task, "may_fail"))
+        count_errors(round->errors, state);
+    if (!state->is_done && !round->has_failed && !is_only_counted) {
         round->has_failed = true;
         round->failure.failed_task = worker->step.failed_task;
         round->failure.attempt.stop_reason = worker->step.attempt.stop_reason;
@@ -241,9 +253,9 @@ static void run_round(struct round *round)
 
 static bool run_siblings(struct attempt *attempt, void *container, struct weir_error *error)
 {
-    (void)error;
     struct step *step = step_of(attempt);
     struct round round = {.step = step, .job = attempt->job, .container = container};
+    round.errors = container ? &step->state->errors : &(struct error_count){0};
     /* A transaction has one connection to each database, and a dry run is one. */
     bool shares_unit = step->is_in_transaction || attempt->run->options.mode != WEIR_COMMIT;
     round.worker_count = shares_unit ? 1 : (size_t)MAX(setting_int(&attempt->settings, parallel_property.key), 1);
@@ -255,7 +267,11 @@ static bool run_siblings(struct attempt *attempt, void *container, struct weir_e
     EACH_TASK (task, round.job->job, round.container)
         if (state_of(round.job, task)->ending == NOT_ENDED)
             return false;
-    return true;
+    uint64_t max_errors = (uint64_t)setting_int(&attempt->settings, max_errors_property.key);
+    if (!max_errors || round.errors->count < max_errors)
+        return true;
+    step->failed_task = round.errors->first->failed_task;
+    return weir_fail(error, "%s", round.errors->first->gauge.error);
 }
 
 static bool run_in_unit(struct step *outer, attempt_body *body, void *context)
@@ -314,6 +330,17 @@ static bool run_turn(struct attempt *attempt, void *turn, struct weir_error *err
 {
     return step_run_inside(step_of(attempt), PLAIN_UNIT, set_for_turn, turn) &&
            run_siblings(attempt, (void *)attempt->task, error);
+}
+
+static bool assign_all(struct attempt *attempt, void *key, struct weir_error *error)
+{
+    return attempt_refresh(attempt) && attempt_assign_all(attempt, key, error);
+}
+
+bool attempt_assign_between_turns(struct attempt *attempt, const char *key)
+{
+    return !setting_node(&attempt->settings, key) ||
+           step_run_inside(step_of(attempt), PLAIN_UNIT, assign_all, (void *)key);
 }
 
 bool attempt_run_tasks(struct attempt *attempt, struct turn *turn)

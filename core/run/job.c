@@ -6,6 +6,7 @@
 #include "exec/unit.h"
 #include "plan/kept.h"
 #include "pushdown/offload.h"
+#include "run/row_sets.h"
 
 void job_state_free(struct job_state *state)
 {
@@ -30,6 +31,7 @@ static struct job_state *job_state_create(struct job_state given)
         return NULL;
     *state = given;
     state->arena.memory = memory;
+    state->rows_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     state->job = plan_job(state->plan, state->options.job ? state->options.job : "");
     state->tasks = WEIR_ARENA_NEW(&state->arena, struct task_state, plan_task_count(state->plan));
     WEIR_EACH (job, state->plan->jobs, state->tasks ? state->plan->job_count : 0) {
@@ -62,6 +64,7 @@ static bool run_resumable(struct step *step, struct job_state *state, unsigned d
     if (records && !depth)
         resume_mark_start(state);
     bool succeeded = run_job_tasks(step, &job);
+    row_sets_free(state->row_sets);
     pthread_mutex_lock(&attempt->run->lock);
     records &= attempt->run->whole.stop_reason != WEIR_PARTIAL;
     pthread_mutex_unlock(&attempt->run->lock);

@@ -10,6 +10,12 @@
 /* How a task ended, as the wires from it see it. */
 enum ending { NOT_ENDED, PASSED, FAILED, SKIPPED };
 
+/* The failures inside a container, at any depth. */
+struct error_count {
+    uint64_t count;
+    const struct task_state *first;
+};
+
 struct task_state {
     struct weir_task_gauge gauge;
     uint64_t began; /* while it runs */
@@ -21,6 +27,7 @@ struct task_state {
     char *item;                     /* of a loop's unfinished turn */
     char *failed_task;              /* where its failure began */
     const struct task_state *cause; /* the failure that it follows, or NULL */
+    struct error_count errors;      /* in this try */
 };
 
 /* One project, while one of its jobs runs. */
@@ -43,6 +50,8 @@ struct job_state {
     struct weir_file_read *files;
     size_t file_count;
     uint64_t files_read;
+    struct row_set *row_sets;
+    pthread_mutex_t rows_lock;
 };
 
 struct job_run {

@@ -8,8 +8,8 @@
 bool attempt_set(struct attempt *attempt, const char *name, const char *value, struct weir_error *error);
 /* The same for what a program or a script gave, which is a secret if it repeats one. */
 bool attempt_set_output(struct attempt *attempt, const char *name, const char *value, struct weir_error *error);
-/* The same, to the value of an expression. */
-bool attempt_assign(struct attempt *attempt, const char *name, const char *expression, struct weir_error *error);
+/* The same for each entry of a setting of {variable: expression}, in order. */
+bool attempt_assign_all(struct attempt *attempt, const char *key, struct weir_error *error);
 /* Has attempt->settings see the variables as they now stand. Not for a task that uses_data. */
 bool attempt_refresh(struct attempt *attempt);
 /* Evaluates a condition among the task's settings. NULL is not true, and an absent one is. */
@@ -52,6 +52,8 @@ struct turn {
 
 /* The turn at which the loop failed, if this try is to go on from there. Otherwise its number is 0. */
 struct turn attempt_failed_turn(struct attempt *attempt);
+/* attempt_assign_all, in a unit of its own. */
+bool attempt_assign_between_turns(struct attempt *attempt, const char *key);
 /* Runs the tasks that it holds, once. `turn` is NULL unless it is a loop. */
 bool attempt_run_tasks(struct attempt *attempt, struct turn *turn);
 /* Runs a job of this project, or of the one at `path`, where NULL is its first. `values` last for that long. */

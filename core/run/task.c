@@ -197,6 +197,7 @@ void run_task(struct step *step, struct step *container, const struct weir_compo
         attempt->task = task;
         attempt->settings = (struct settings){task->node, task->type->properties, NULL};
         attempt->place = is_real_job(job) ? place_of(attempt) : NULL;
+        state->errors = (struct error_count){0};
         step->state = state;
         step->cause = state->cause;
         step->resumes = resumes && tries == 1;

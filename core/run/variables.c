@@ -175,10 +175,20 @@ bool attempt_set_output(struct attempt *attempt, const char *name, const char *v
     return shown && variable_set(attempt->job->state, step_of(attempt), &given, error);
 }
 
-bool attempt_assign(struct attempt *attempt, const char *name, const char *expression, struct weir_error *error)
+static bool assign(struct attempt *attempt, const char *name, const char *expression, struct weir_error *error)
 {
     struct weir_parameter value = {.name = name};
     return (plan_evaluate(attempt->settings.plan, expression, &attempt->arena, &value, error) ||
             weir_fail_within(error, "%s", name)) &&
            variable_set(attempt->job->state, step_of(attempt), &value, error);
+}
+
+bool attempt_assign_all(struct attempt *attempt, const char *key, struct weir_error *error)
+{
+    size_t count;
+    const struct weir_node *entries = setting_items(&attempt->settings, key, &count);
+    WEIR_EACH (entry, entries, count)
+        if ((entry != entries && !attempt_refresh(attempt)) || !assign(attempt, entry->key, entry->text, error))
+            return false;
+    return true;
 }

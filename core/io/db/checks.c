@@ -53,8 +53,10 @@ static bool check_what_is_read(struct check *check, struct database_read *read)
     check->component->detail = read->table ? read->table : "query";
     struct weir_error error = {0};
     struct sql_statement query;
-    if (read->query && !(sql_check_query(driver->syntax, read->query, &error) &&
-                         database_mark_parameters(driver, check->plan, read->query, check->arena, &query, &error)))
+    if (read->query && !sql_is_pending(&check->settings, "query") &&
+        !((read->query = setting_sql(&check->settings, "query", check->arena, &error)) &&
+          sql_check_query(driver->syntax, read->query, &error) &&
+          database_mark_parameters(driver, check->plan, read->query, check->arena, &query, &error)))
         return check_error(check, "query", &error);
     return true;
 }
@@ -136,6 +138,8 @@ static bool check_read_columns(struct check *check, const char *declared_key, co
                                struct database_read *read)
 {
     const char *key = read->table ? "table" : "query";
+    if (sql_is_pending(&check->settings, "query"))
+        return check_unread(check, key, "a task has yet to set its SQL", declared, read);
     /* A run will soon have all of a server's columns, where the declared ones may be only those that need a type. */
     if (!sessions_may_open(check->sessions, read->connection))
         return check->stopping ? check_source_unread(check)

@@ -90,6 +90,10 @@ static bool run_file(struct attempt *attempt, struct weir_error *error)
         return false;
     if (action == ACTION_MAKE_FOLDER)
         return changes_make_folder(changes_in_use(), *to ? to : from, error);
+    struct stat status;
+    if (setting_bool(settings, "to_may_be_folder") && *weir_path_base_name(to) && path_status(to, &status) &&
+        S_ISDIR(status.st_mode) && !(to = weir_arena_format(&attempt->arena, "%s/", to)))
+        return false;
     const char **paths;
     size_t count;
     bool is_pattern = false;
@@ -129,7 +133,10 @@ const struct task_def file_task = {
                 PROPERTY(.key = "to", .kind = WEIR_PROPERTY_WRITE_PATH,
                          .help = "The new name, or a folder that ends in /; for make_folder, the folder"),
                 PROPERTY(.key = "overwrite", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
-                         .help = "Replaces a file of the same name, and merges into a folder of the same name"))),
+                         .help = "Replaces a file of the same name, and merges into a folder of the same name"),
+                PROPERTY(.key = "to_may_be_folder", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
+                         .advanced = true,
+                         .help = "If `to` is a folder that exists, things go into it, as with cp and mv"))),
     .check = check_file,
     .run = run_file,
     .uses_data = true,

@@ -1,19 +1,19 @@
-/* An item of the list is its key, and then a value for each entry of `set`. Each is a mark, its text and a NUL. */
+/* An item of the list is its key, and then a value for each entry of `set`. */
 #include "base/file.h"
-#include "data/values/format.h"
-#include "exec/runtime.h"
-#include "io/db/database.h"
+#include "data/values/parse.h"
 #include "io/files/source_files.h"
-#include "plan/connection.h"
 #include "plan/request.h"
-#include "run/item_list.h"
-#include "run/runner.h"
+#include "run/row_sets.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum source { FILES, FOLDERS, ITEMS, QUERY, FLOW, SOURCE_COUNT };
-static const char *const source_keys[] = {"files", "folders", "items", "query", "flow"};
+enum source { FILES, FOLDERS, ITEMS, QUERY, FLOW, ROWS, SOURCE_COUNT };
+static const char *const source_keys[] = {"files", "folders", "items", "query", "flow", "rows"};
 
 enum path_part { PATH, NAME, STEM };
 static const char *const path_parts[] = {[PATH] = "path", [NAME] = "name", [STEM] = "stem", NULL};
@@ -26,6 +26,55 @@ static enum source source_from(const struct settings *settings, enum source firs
     return first;
 }
 
+/* As Windows orders names. Those that differ only in case go by their bytes. */
+static int compare_in_any_case(const void *left, const void *right)
+{
+    const unsigned char *one = *(const unsigned char *const *)left, *other = *(const unsigned char *const *)right;
+    while (*one && toupper(*one) == toupper(*other))
+        one++, other++;
+    return *one || *other ? toupper(*one) - toupper(*other) : weir_compare_strings(left, right);
+}
+
+struct search {
+    const char *names; /* the last part of the pattern */
+    bool wants_folders, ignores_case, is_recursive;
+    struct source_files *files;
+    struct weir_arena *arena;
+};
+
+/* `folder` is a pattern that is empty, or ends in a slash. */
+static bool search_folder(const struct search *search, const char *folder, struct weir_error *error)
+{
+    struct source_files found = {0}, inner = {0}, *files = search->files;
+    const char *names = !search->ignores_case ? search->names : search->names[0] == '.' ? ".*" : "*";
+    if (!source_files_match(&found, weir_format(search->arena, "%s%s", folder, names), search->wants_folders,
+                            search->arena, error) ||
+        (search->is_recursive &&
+         !source_files_match(&inner, weir_format(search->arena, "%s*", folder), true, search->arena, error)))
+        return false;
+    WEIR_EACH (path, found.paths, found.count)
+        if (fnmatch(search->names, weir_path_base_name(*path), FNM_CASEFOLD) == 0 &&
+            WEIR_ARENA_EXTEND(search->arena, files->paths, files->count))
+            files->paths[files->count++] = *path;
+    WEIR_EACH (path, inner.paths, inner.count) {
+        struct weir_text pattern = {.memory = search->arena->memory};
+        struct stat status;
+        if (lstat(*path, &status) == 0 && S_ISLNK(status.st_mode))
+            continue;
+        pattern_add_literal(&pattern, span_of(*path));
+        weir_text_add(&pattern, "/");
+        const char *literal = weir_text_finish(&pattern, search->arena);
+        if (!literal || !search_folder(search, literal, error))
+            return false;
+    }
+    return !search->arena->exhausted;
+}
+
+static int (*path_order(const struct settings *settings))(const void *, const void *)
+{
+    return setting_bool(settings, "ignore_case") ? compare_in_any_case : weir_compare_strings;
+}
+
 static bool list_paths(const struct settings *settings, enum source source, struct source_files *files,
                        struct weir_arena *arena, struct weir_error *error)
 {
@@ -33,7 +82,21 @@ static bool list_paths(const struct settings *settings, enum source source, stru
     const char *path = written ? setting_path(settings, key, arena, error) : NULL;
     const char *pattern = path ? setting_pattern(settings, key, arena, error) : NULL;
     *files = (struct source_files){.folder_length = pattern ? strlen(path) - strlen(written) : 0};
-    return pattern && source_files_match(files, pattern, source == FOLDERS, arena, error);
+    struct search search = {
+        NULL, source == FOLDERS, setting_bool(settings, "ignore_case"), setting_bool(settings, "recursive"), files,
+        arena};
+    if (!pattern || (!search.ignores_case && !search.is_recursive))
+        return pattern && source_files_match(files, pattern, search.wants_folders, arena, error);
+    size_t length = strlen(pattern);
+    while (length > 1 && pattern[length - 1] == '/')
+        length--;
+    pattern = weir_format(arena, "%.*s", (int)length, pattern);
+    search.names = weir_path_base_name(pattern);
+    if (!search_folder(&search, weir_format(arena, "%.*s", (int)(search.names - pattern), pattern), error))
+        return false;
+    if (files->count)
+        qsort(files->paths, files->count, sizeof *files->paths, path_order(settings));
+    return true;
 }
 
 /* The folder in which the pattern starts to look, if there is no such folder; otherwise NULL. */
@@ -67,11 +130,22 @@ static struct span path_part(const struct source_files *files, size_t index, con
     }
 }
 
+/* The whole item, or the part of that number. It has no bytes if there are fewer parts. */
+static struct span item_part(const char *item, const char *delimiter, const char *part)
+{
+    int position = delimiter && *delimiter ? text_as_position(part, INT_MAX) : -1;
+    for (int i = 0; item && i < position; i++)
+        item = (item = strstr(item, delimiter)) ? item + strlen(delimiter) : NULL;
+    const char *end = item && position >= 0 ? strstr(item, delimiter) : NULL;
+    return (struct span){item, end ? (size_t)(end - item) : item ? strlen(item) : 0};
+}
+
 static bool find_column(const struct weir_schema *schema, const struct weir_node *entry, size_t *column,
                         struct weir_error *error)
 {
     struct weir_spelling spelling = {.wanted = entry->text};
     int found = weir_schema_find(schema, entry->text);
+    found = found < 0 ? text_as_position(entry->text, schema->count) : found;
     for (size_t i = 0; found < 0 && i < schema->count; i++)
         weir_spelling_offer(&spelling, schema->fields[i].name);
     *column = (size_t)found;
@@ -115,17 +189,31 @@ static bool check_items(struct check *check, const struct weir_node *entry)
     return true;
 }
 
+/* The tasks of the project's jobs lie no deeper than its file may nest. */
+static bool some_task_fetches(const struct weir_node *owners, const char *name)
+{
+    WEIR_EACH (owner, owners ? owners->items : NULL, owners ? owners->count : 0) {
+        const char *as = weir_node_text(owner, "as");
+        if ((as && strcmp(as, name) == 0) || some_task_fetches(weir_node_get(owner, "tasks"), name))
+            return true;
+    }
+    return false;
+}
+
 static bool check_for_each(struct check *check)
 {
     const struct settings *settings = &check->settings;
     enum source source = source_from(settings, FILES);
     if (source == SOURCE_COUNT || source_from(settings, source + 1) != SOURCE_COUNT)
-        return check_problem(check, NULL, "give it one of files, folders, items, query and flow");
+        return check_problem(check, NULL, "give it one of files, folders, items, query, flow and rows");
     const char *connection = setting_text(settings, "connection");
-    if ((source == QUERY) != (connection != NULL))
-        return check_problem(check, "connection", "connection and query go together");
-    if (source != FLOW && setting_node(settings, "output"))
-        return check_problem(check, "output", "output goes with flow");
+    if (!check_row_source(check))
+        return false;
+    if (source > FOLDERS && (setting_bool(settings, "ignore_case") || setting_bool(settings, "recursive")))
+        return check_problem(check, NULL, "ignore_case and recursive go with files or folders");
+    const char *delimiter = setting_text(settings, "delimiter");
+    if (delimiter && (source != ITEMS || !*delimiter))
+        return check_problem(check, "delimiter", "delimiter goes with items, and cannot be empty");
     size_t count;
     setting_items(settings, source_keys[source], &count);
     check->component->detail = source == ITEMS ? weir_format(check->arena, "%s", weir_counted_label(count, "item").text)
@@ -139,14 +227,11 @@ static bool check_for_each(struct check *check)
     }
     if (source == FLOW)
         return check_flow_rows(check, entries, count);
-    struct weir_error error = {0};
-    const struct connection_def *def = connection ? sessions_def(check->sessions, connection) : NULL;
-    if (def && !def->driver)
-        return check_problem(check, "connection", "%s is not a database", connection);
-    if (def)
-        return def->check_sql(def, check->plan, setting_text(settings, "query"), check->arena, &error) ||
-               check_error(check, "query", &error);
-    WEIR_EACH (entry, entries, count) {
+    if (source == ROWS && !some_task_fetches(weir_node_get(check->plan->root, "jobs"), check->component->detail))
+        return check_problem(check, "rows", "no task fetches rows as %s", check->component->detail);
+    WEIR_EACH (entry, entries, source <= ITEMS ? count : 0) {
+        if (delimiter && text_as_position(entry->text, INT_MAX) >= 0)
+            continue;
         if (text_as_choice(entry->text, source == ITEMS ? CHOICES("item") : path_parts) < 0)
             return check_problem_at(check, "set", entry, "%s can be set to %s, not %s", entry->key,
                                     source == ITEMS ? "item" : "path, name or stem", entry->text);
@@ -167,11 +252,12 @@ static void sample_first(struct check *check)
     const struct weir_node *items = setting_items(settings, "items", &item_count);
     if (source <= FOLDERS)
         list_paths(settings, source, &files, check->arena, &ignored);
+    const char *item =
+        item_count && items->text ? plan_expand(check->plan, items->text, EXPAND_TEXT, check->arena, &ignored) : NULL;
     WEIR_EACH (entry, entries, count) {
-        struct span part = files.count ? path_part(&files, 0, entry->text) : (struct span){0};
-        const char *value = files.count  ? weir_arena_copy(check->arena, part.bytes, part.length)
-                            : item_count ? plan_expand(check->plan, items->text, EXPAND_TEXT, check->arena, &ignored)
-                                         : NULL;
+        struct span part = files.count ? path_part(&files, 0, entry->text)
+                                       : item_part(item, setting_text(settings, "delimiter"), entry->text);
+        const char *value = part.bytes ? weir_arena_copy(check->arena, part.bytes, part.length) : NULL;
         if (value)
             check_sample_variable(check, entry->key, value, true);
     }
@@ -181,6 +267,7 @@ static void sample_first(struct check *check)
 
 struct loop {
     enum source source;
+    int (*order)(const void *left, const void *right);
     const struct weir_node *entries;
     size_t count;
     struct weir_parameter *values; /* for each entry, as is: */
@@ -189,21 +276,6 @@ struct loop {
     struct weir_text item;
     struct item_list list;
 };
-
-static void add_value(struct weir_text *item, const struct span *text)
-{
-    weir_text_add(item, text ? "=" : "-");
-    weir_text_append(item, text ? text->bytes : "", text ? text->length : 0);
-    weir_text_append(item, "", 1);
-}
-
-static bool end_item(struct loop *loop, struct weir_error *error)
-{
-    bool added =
-        !loop->item.failed && item_list_add(&loop->list, (struct span){loop->item.bytes, loop->item.length}, error);
-    weir_text_truncate(&loop->item, 0);
-    return added;
-}
 
 /* It may be a slip, or a share that is not mounted. */
 static void tell_of_no_paths(struct attempt *attempt, enum source source)
@@ -229,9 +301,9 @@ static bool add_paths(struct attempt *attempt, void *context, struct weir_error 
             if (entry && !utf8_is_valid(part.bytes, part.length))
                 return weir_fail(error, "the name %s is not UTF-8; rename it",
                                  weir_excerpt(part.bytes, part.length).text);
-            add_value(&loop->item, &part);
+            item_add_value(&loop->item, &part);
         }
-        fine = end_item(loop, error);
+        fine = item_end(&loop->item, &loop->list, error);
     }
     return fine;
 }
@@ -244,9 +316,16 @@ static bool add_items(struct attempt *attempt, struct loop *loop, struct weir_er
         const char *text = plan_expand(attempt->settings.plan, item->text, EXPAND_TEXT, &attempt->arena, error);
         if (!text)
             return false;
-        for (size_t entry = 0; entry <= loop->count; entry++)
-            add_value(&loop->item, item->is_null ? NULL : &(struct span){text, strlen(text)});
-        if (!end_item(loop, error))
+        for (size_t entry = 0; entry <= loop->count; entry++) {
+            struct span part = item_part(text, setting_text(&attempt->settings, "delimiter"),
+                                         entry ? loop->entries[entry - 1].text : NULL);
+            if (!part.bytes && !item->is_null)
+                return weir_fail_setting(error, "items", "the item %s has no part %s",
+                                         weir_excerpt(item->text, strlen(item->text)).text,
+                                         loop->entries[entry - 1].text);
+            item_add_value(&loop->item, item->is_null ? NULL : &part);
+        }
+        if (!item_end(&loop->item, &loop->list, error))
             return false;
     }
     return true;
@@ -266,40 +345,38 @@ static bool add_rows(void *context, const struct batch *batch, struct weir_error
 {
     struct loop *loop = context;
     for (uint32_t row = 0; row < batch->rows; row++) {
-        add_value(&loop->item, NULL);
-        for (size_t i = 0; i < loop->count; i++) {
-            struct value value = column_get(&batch->columns[loop->columns[i]], row);
-            weir_text_add(&loop->item, value.is_null ? "-" : "=");
-            if (!value_append_for_variable(&loop->item, &loop->schema->fields[loop->columns[i]], &value, error))
+        item_add_value(&loop->item, NULL);
+        WEIR_EACH (column, loop->columns, loop->count)
+            if (!item_add_cell(&loop->item, &loop->schema->fields[*column], &batch->columns[*column], row, error))
                 return false;
-            weir_text_append(&loop->item, "", 1);
-        }
-        if (!end_item(loop, error))
+        if (!item_end(&loop->item, &loop->list, error))
             return false;
     }
     return true;
 }
 
-/* A query is a flow of one source. */
-static bool run_for_rows(struct attempt *attempt, void *context, struct weir_error *error)
+static bool add_fetched_rows(struct attempt *attempt, void *loop, struct weir_error *error)
 {
     (void)error;
-    const struct settings *settings = &attempt->settings;
-    const struct loop *loop = context;
-    struct wanted_rows rows = {setting_text(settings, "output"), find_columns, add_rows, context};
-    if (loop->source == FLOW)
-        return attempt_run_flow(
-            attempt, weir_node_get(weir_node_get(settings->plan->root, "flows"), setting_text(settings, "flow")),
-            &rows);
-    unsigned line = settings->node->line;
-    struct weir_node keys[] = {{.key = "type", .text = "db_source", .line = line},
-                               *setting_node(settings, "connection"),
-                               *setting_node(settings, "query")};
-    struct weir_node source = {
-        .kind = WEIR_MAP, .key = "query", .items = keys, .count = WEIR_COUNT(keys), .line = line};
-    struct weir_node components = {.kind = WEIR_MAP, .key = "components", .items = &source, .count = 1, .line = line};
-    struct weir_node flow = {.kind = WEIR_MAP, .key = "", .items = &components, .count = 1, .line = line};
-    return attempt_run_flow(attempt, &flow, &rows);
+    return attempt_fetch_rows(attempt, (struct wanted_rows){NULL, find_columns, add_rows, loop});
+}
+
+static bool add_held_rows(void *context, struct row_set *set, struct weir_error *error)
+{
+    struct loop *loop = context;
+    struct span row;
+    bool fine = find_columns(loop, &set->schema, error);
+    for (uint64_t i = 0; fine && i < set->list.count && (fine = item_list_next(&set->list, &row, error)); i++) {
+        item_add_value(&loop->item, NULL);
+        WEIR_EACH (column, loop->columns, loop->count) {
+            const char *value = row.bytes;
+            for (size_t before = *column; before; before--)
+                item_next_value(&value);
+            weir_text_append(&loop->item, value, strlen(value) + 1);
+        }
+        fine = item_end(&loop->item, &loop->list, error);
+    }
+    return fine;
 }
 
 /* ---- Going through it */
@@ -316,10 +393,11 @@ static bool next_turn(struct loop *loop, struct turn *turn, struct weir_label *h
                           .item = loop->source <= FOLDERS ? item.bytes + 1 : hash->text,
                           .values = loop->values,
                           .value_count = loop->count};
+    item_next_value(&item.bytes);
     for (size_t i = 0; i < loop->count; i++) {
-        item.bytes += strlen(item.bytes) + 1;
-        loop->values[i] = (struct weir_parameter){
-            .name = loop->entries[i].key, .value = item.bytes + 1, .is_null = *item.bytes == '-'};
+        const char *value = item_next_value(&item.bytes);
+        loop->values[i] =
+            (struct weir_parameter){.name = loop->entries[i].key, .value = value ? value : "", .is_null = !value};
     }
     return true;
 }
@@ -332,7 +410,7 @@ static bool count_done(struct loop *loop, const struct turn *failed, uint64_t *d
     for (struct turn turn = {0}; turn.number < loop->list.count;) {
         if (!next_turn(loop, &turn, &hash, error))
             return false;
-        int order = strcmp(turn.item, failed->item);
+        int order = loop->order(&turn.item, &failed->item);
         if (loop->source <= FOLDERS ? order <= 0 : order == 0 && (!is_found || turn.number == failed->number)) {
             *done = turn.number - (order == 0 && !failed->is_half_done);
             is_found = true;
@@ -350,9 +428,10 @@ static bool run_turns(struct attempt *attempt, struct loop *loop, struct weir_er
     struct turn failed = attempt_failed_turn(attempt), turn = {0};
     struct weir_label hash;
     uint64_t done = 0;
-    bool fine = loop->source == ITEMS
-                    ? add_items(attempt, loop, error)
-                    : attempt_use_data(attempt, loop->source <= FOLDERS ? add_paths : run_for_rows, loop);
+    bool fine = loop->source == ITEMS ? add_items(attempt, loop, error)
+                : loop->source == ROWS
+                    ? attempt_read_rows(attempt, setting_text(&attempt->settings, "rows"), add_held_rows, loop, error)
+                    : attempt_use_data(attempt, loop->source <= FOLDERS ? add_paths : add_fetched_rows, loop);
     fine = fine && item_list_rewind(&loop->list, error) &&
            (!failed.number || count_done(loop, &failed, &done, error)) &&
            (!failed.is_half_done || attempt_run_tasks(attempt, &failed));
@@ -363,12 +442,10 @@ static bool run_turns(struct attempt *attempt, struct loop *loop, struct weir_er
 
 static bool run_for_each(struct attempt *attempt, struct weir_error *error)
 {
-    struct weir_run *run = attempt->run;
-    struct loop loop = {
-        .source = source_from(&attempt->settings, FILES),
-        .item.memory = &run->memory,
-        .list = {.buffer.memory = &run->memory,
-                 .spill = spill_file_start((struct spill_target){.host = run->host, .folder = run->options.temp_dir})}};
+    struct loop loop = {.source = source_from(&attempt->settings, FILES),
+                        .order = path_order(&attempt->settings),
+                        .list = attempt_new_list(attempt)};
+    loop.item.memory = loop.list.buffer.memory;
     loop.entries = setting_items(&attempt->settings, "set", &loop.count);
     loop.values = WEIR_ARENA_NEW(&attempt->arena, struct weir_parameter, loop.count);
     loop.columns = WEIR_ARENA_NEW(&attempt->arena, size_t, loop.count);
@@ -384,15 +461,22 @@ static const struct weir_property *const properties[] = {
     PROPERTY(.key = "folders", .kind = WEIR_PROPERTY_READ_PATH,
              .help = "A pattern; a turn for each folder, in order of name"),
     PROPERTY(.key = "items", .kind = WEIR_PROPERTY_TEMPLATES, .help = "A turn for each of these"),
-    PROPERTY(.key = "connection", .kind = WEIR_PROPERTY_CONNECTION, .help = "The database of the query"),
-    PROPERTY(.key = "query", .kind = WEIR_PROPERTY_SQL, .help = "A turn for each row of this query"),
-    PROPERTY(.key = "flow", .kind = WEIR_PROPERTY_FLOW,
-             .help = "Runs this flow first; then a turn for each of its rows"),
-    PROPERTY(.key = "output", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
-             .help = "Which rows of the flow: component or component.output; else the one output that nothing reads"),
+    &rows_connection_property,
+    &rows_query_property,
+    &rows_flow_property,
+    &rows_output_property,
+    PROPERTY(.key = "rows", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
+             .help = "A turn for each row that an earlier `rows` task fetched under this name"),
     PROPERTY(.key = "set", .kind = WEIR_PROPERTY_VARIABLE_MAP,
-             .help = "Variables to set for each turn: to path, name or stem; to item; or to a column"),
+             .help = "Variables to set for each turn: to path, name or stem; to item; or to a column or its number"),
+    PROPERTY(.key = "ignore_case", .kind = WEIR_PROPERTY_BOOL, .default_value = "false", .advanced = true,
+             .help = "The last part of the pattern matches in any case, and the order ignores case"),
+    PROPERTY(.key = "recursive", .kind = WEIR_PROPERTY_BOOL, .default_value = "false", .advanced = true,
+             .help = "Looks in all subfolders too, but not through links"),
+    PROPERTY(.key = "delimiter", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
+             .help = "Splits each item into parts, which `set` takes by their numbers"),
     &transaction_property,
+    &max_errors_property,
     NULL};
 
 const struct task_def for_each_task = {

@@ -18,6 +18,7 @@ const struct task_def group_task = {
                                 "    customers: {type: flow, flow: customers}\n"
                                 "    products: {type: flow, flow: products}\n"
                                 "```\n",
-                      .is_container = true, .properties = PROPERTIES(&transaction_property, &parallel_property)),
+                      .is_container = true,
+                      .properties = PROPERTIES(&transaction_property, &parallel_property, &max_errors_property)),
     .run = run_group,
 };

@@ -3,6 +3,7 @@
 #include "io/mail/mail.h"
 #include "plan/connection.h"
 #include "plan/registry.h"
+#include "weir/files.h"
 
 static const char *const recipient_keys[] = {[MAIL_TO] = "to", [MAIL_CC] = "cc", [MAIL_BCC] = "bcc"};
 
@@ -22,8 +23,9 @@ static const char *sender_of(const struct settings *task)
 static bool check_address(struct check *check, const char *key, const char *text)
 {
     struct weir_error error = {0};
-    return strstr(text, "${") || mailbox_parse(text, &(struct mailbox){0}, check->arena, &error) ||
-           check_error(check, key, &error);
+    const char *separators = setting_text(&check->settings, "separators");
+    return strstr(text, "${") || (separators && strpbrk(text, separators)) ||
+           mailbox_parse(text, &(struct mailbox){0}, check->arena, &error) || check_error(check, key, &error);
 }
 
 static bool check_mail(struct check *check)
@@ -42,10 +44,37 @@ static bool check_mail(struct check *check)
                   : check_problem(check, "from", "from is not set yet, here or on the connection");
 }
 
-static bool read_mailbox(struct attempt *attempt, const char *key, const char *written, struct mailbox *mailbox,
+/* The items, filled in and split. The list ends with a NULL, and is NULL on failure. */
+static const char **read_list(struct attempt *attempt, const char *key, size_t *count, struct weir_error *error)
+{
+    struct weir_arena *arena = &attempt->arena;
+    const char **texts = NULL, *separators = setting_text(&attempt->settings, "separators");
+    size_t item_count;
+    const struct weir_node *items = setting_items(&attempt->settings, key, &item_count);
+    *count = 0;
+    WEIR_EACH (item, items, item_count) {
+        const char *text = plan_expand(attempt->settings.plan, item->text, EXPAND_TEXT, arena, error);
+        if (!text) {
+            weir_fail_within(error, "%s", key);
+            return NULL;
+        }
+        do {
+            text += separators ? strspn(text, " ") : 0;
+            size_t length = strcspn(text, separators ? separators : "");
+            if ((length || !separators) && WEIR_ARENA_EXTEND(arena, texts, *count))
+                texts[(*count)++] = weir_arena_copy(arena, text, length);
+            text += length;
+        } while (*text++);
+    }
+    if (!WEIR_ARENA_EXTEND(arena, texts, *count) || arena->exhausted)
+        return NULL;
+    texts[*count] = NULL;
+    return texts;
+}
+
+static bool read_mailbox(struct attempt *attempt, const char *key, const char *text, struct mailbox *mailbox,
                          struct weir_error *error)
 {
-    const char *text = plan_expand(attempt->settings.plan, written, EXPAND_TEXT, &attempt->arena, error);
     return (text && mailbox_parse(text, mailbox, &attempt->arena, error)) ||
            (error->message[0] && weir_fail_within(error, "%s", key));
 }
@@ -56,19 +85,23 @@ static bool read_mail(struct attempt *attempt, struct mail *mail, struct weir_er
     struct weir_arena *arena = &attempt->arena;
     for (int kind = 0; kind < RECIPIENT_KINDS; kind++) {
         struct recipients *list = &mail->recipients[kind];
-        const struct weir_node *items = setting_items(settings, recipient_keys[kind], &list->count);
-        list->items = WEIR_ARENA_NEW(arena, struct mailbox, list->count);
+        const char **addresses = read_list(attempt, recipient_keys[kind], &list->count, error);
+        if (!addresses || !(list->items = WEIR_ARENA_NEW(arena, struct mailbox, list->count)))
+            return false;
         for (size_t i = 0; i < list->count; i++)
-            if (!list->items || !read_mailbox(attempt, recipient_keys[kind], items[i].text, &list->items[i], error))
+            if (!read_mailbox(attempt, recipient_keys[kind], addresses[i], &list->items[i], error))
                 return false;
     }
+    if (!mail->recipients[MAIL_TO].count)
+        return weir_fail_setting(error, "to", "`to` holds no address");
     size_t count;
-    const struct weir_node *files = setting_items(settings, "attachments", &count);
-    const char **paths = WEIR_ARENA_NEW(arena, const char *, count + 1);
-    for (size_t i = 0; i < count; i++)
-        if (!paths || !(paths[i] = weir_plan_resolve_path(settings->plan, files[i].text, arena, error)))
-            return false;
-    return (mail->attachments = paths) && read_mailbox(attempt, "from", sender_of(settings), &mail->from, error) &&
+    const char **paths = read_list(attempt, "attachments", &count, error), *project = settings->plan->path;
+    for (size_t i = 0; paths && i < count; i++)
+        if (paths[i][0] != '/')
+            paths[i] = weir_format(arena, "%.*s%s", (int)(weir_path_base_name(project) - project), project, paths[i]);
+    return (mail->attachments = paths) &&
+           read_mailbox(attempt, "from", plan_expand(settings->plan, sender_of(settings), EXPAND_TEXT, arena, error),
+                        &mail->from, error) &&
            (mail->subject =
                 plan_expand(settings->plan, setting_text(settings, "subject"), EXPAND_MESSAGE, arena, error)) &&
            (mail->body = plan_expand(settings->plan, setting_text(settings, "body"), EXPAND_MESSAGE, arena, error));
@@ -111,7 +144,10 @@ const struct task_def mail_task = {
                 PROPERTY(.key = "from", .kind = WEIR_PROPERTY_TEMPLATE, .help = "The sender, if not the connection's"),
                 PROPERTY(.key = "cc", .kind = WEIR_PROPERTY_TEMPLATES, .advanced = true, .help = "Who gets a copy"),
                 PROPERTY(.key = "bcc", .kind = WEIR_PROPERTY_TEMPLATES, .advanced = true,
-                         .help = "Who gets a copy that the others are not told of"))),
+                         .help = "Who gets a copy that the others are not told of"),
+                PROPERTY(.key = "separators", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
+                         .help = "Characters at which each recipient and attachment is split, for a variable that "
+                                 "lists several"))),
     .check = check_mail,
     .run = run_mail,
     .uses_data = true,

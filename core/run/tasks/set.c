@@ -15,12 +15,7 @@ static void sample_set(struct check *check)
 
 static bool run_set(struct attempt *attempt, struct weir_error *error)
 {
-    size_t count;
-    const struct weir_node *entries = setting_items(&attempt->settings, "set", &count);
-    WEIR_EACH (entry, entries, count)
-        if ((entry != entries && !attempt_refresh(attempt)) || !attempt_assign(attempt, entry->key, entry->text, error))
-            return false;
-    return true;
+    return attempt_assign_all(attempt, "set", error);
 }
 
 const struct task_def set_task = {

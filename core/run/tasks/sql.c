@@ -29,7 +29,7 @@ static const char *load_script(const char *path, struct weir_arena *arena, struc
 static const char *script_of(const struct settings *settings, struct weir_arena *arena, struct weir_error *error)
 {
     if (!setting_node(settings, "file"))
-        return setting_text(settings, "sql");
+        return setting_sql(settings, "sql", arena, error);
     const char *path = setting_path(settings, "file", arena, error);
     return path ? load_script(path, arena, error) : NULL;
 }
@@ -75,6 +75,8 @@ static bool check_sql(struct check *check)
         return check_problem(check, "sql", "give the statements either in `sql` or in a `file`");
     if (!def->driver)
         return check_problem(check, "connection", "%s is a %s connection, which runs no SQL", name, def->type.name);
+    if (sql_is_pending(settings, "sql"))
+        return true;
     const char *path = setting_path(settings, "file", check->arena, &error);
     if (path && *path && (path_is_missing(path) || path_is_stream(path)))
         return (check->component->caution = weir_arena_format(check->arena, "there is no file %s yet", path)) != NULL;
@@ -89,8 +91,9 @@ static bool set_variables(struct attempt *attempt, const struct sql_result *resu
 {
     size_t count;
     const struct weir_node *entries = setting_items(&attempt->settings, "set", &count);
-    if (count && result->rows != 1)
-        return weir_fail_setting(error, "set", "`set` needs exactly one row, and the SQL gave %s",
+    if (count && (result->keeps_first ? !result->rows : result->rows != 1))
+        return weir_fail_setting(error, "set", "`set` needs %s row, and the SQL gave %s",
+                                 result->keeps_first ? "a" : "exactly one",
                                  result->rows ? weir_count_label(result->rows).text : "none");
     WEIR_EACH (entry, entries, count) {
         const struct weir_parameter *found = NULL;
@@ -101,6 +104,9 @@ static bool set_variables(struct attempt *attempt, const struct sql_result *resu
                 return weir_fail_setting(error, "set", "the row has two columns named %s", entry->text);
             found = weir_names_match(cell->name, entry->text) ? cell : found;
         }
+        int position = text_as_position(entry->text, result->count);
+        if (!found && position >= 0)
+            found = &result->cells[position];
         if (!found)
             return weir_fail_setting(error, "set", "the row has no column %s%s", entry->text,
                                      spelling.best ? weir_spelling_hint(&spelling).text : "; name one so with AS");
@@ -115,7 +121,8 @@ static bool run_sql(struct attempt *attempt, struct weir_error *error)
     const char *script = script_of(&attempt->settings, &attempt->arena, error);
     struct session *session =
         script ? sessions_get(attempt->sessions, setting_text(&attempt->settings, "connection"), error) : NULL;
-    struct sql_result result = {.arena.memory = attempt->arena.memory};
+    struct sql_result result = {.arena.memory = attempt->arena.memory,
+                                .keeps_first = setting_bool(&attempt->settings, "first_row")};
     bool done = session != NULL;
     for (size_t number = 1; done && *script; number++) {
         const struct sql_syntax *syntax = session->def->driver->syntax;
@@ -156,7 +163,9 @@ const struct task_def sql_task = {
                 PROPERTY(.key = "file", .kind = WEIR_PROPERTY_READ_PATH,
                          .help = "A file of statements, in place of sql"),
                 PROPERTY(.key = "set", .kind = WEIR_PROPERTY_VARIABLE_MAP,
-                         .help = "Each variable, and the column to set it from"))),
+                         .help = "Each variable, and the column to set it from, by name or number"),
+                PROPERTY(.key = "first_row", .kind = WEIR_PROPERTY_BOOL, .default_value = "false", .advanced = true,
+                         .help = "`set` reads the first row that any statement gives, however many follow"))),
     .check = check_sql,
     .run = run_sql,
     .uses_data = true,
