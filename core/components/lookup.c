@@ -62,7 +62,8 @@ const struct component_def lookup_component = {
     .type = {.name = "lookup",
              .title = "Lookup",
              .summary = "Adds columns from the reference row that has the same key",
-             .synonyms = "vlookup, xlookup, join, left join (no_match: ignore), index match, map, enrich, merge_asof, "
+             .synonyms = "vlookup (duplicates: first), xlookup (duplicates: first), join, left join (no_match: "
+                         "ignore), index match, map, enrich, merge_asof, "
                          "as of, range join, surrogate key",
              .manual = "The reference is another component, a table or query of a database, or a cache connection. "
                        "Neither side need be sorted. Every reference works in every `cache` mode, and the mode never "

@@ -337,6 +337,7 @@ const struct component_def parquet_destination_component = {
     .type = {.name = "parquet_destination",
              .title = "Parquet Destination",
              .summary = "Writes a Parquet file",
+             .synonyms = "to_parquet",
              .manual = "Each column keeps its type, and each row group has statistics. A `timestamptz` keeps its "
                        "instant, and loses its offset.\n\n"
                        "[Parquet](parquet.md) has the types, and how to get the library that this needs.\n\n"

@@ -332,6 +332,7 @@ const struct component_def parquet_source_component = {
     .type = {.name = "parquet_source",
              .title = "Parquet Source",
              .summary = "Reads a Parquet file",
+             .synonyms = "read_parquet",
              .manual = "Columns have the types that the file gives them, unless `columns` declares others. A list, map "
                        "or struct is read as JSON text. Columns that the flow does not use are not read.\n\n"
                        "[Parquet](parquet.md) has the types, and how to get the library that this needs.\n\n"

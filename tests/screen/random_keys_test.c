@@ -6,6 +6,7 @@
  * chosen. Requests, such as for $EDITOR, are
  * never granted. */
 #include "designer/designer.h"
+#include "designer/features/preview/preview.h"
 #include "support/testing.h"
 
 #include <stdlib.h>
@@ -23,6 +24,7 @@ struct monkey {
     struct designer *designer;
     struct surface surface;
     uint64_t seed;
+    size_t steps_seen, counts_seen;
 };
 
 /* The cursor and the mouse both pass over a heading. */
@@ -30,16 +32,16 @@ static void bar_servers(struct designer *designer)
 {
     const char *text = weir_project_text(designer->workspace->project);
     assert_true(!strstr(text, "type: postgres") && !strstr(text, "type: odbc") && !strstr(text, "type: sqlserver"));
-    assert_true(!strstr(text, "type: command") && !strstr(text, "type: mail"));
+    assert_true(!strstr(text, "type: command") && !strstr(text, "type: mail") && !strstr(text, "type: smtp"));
     if (!designer->dialog)
         return;
     struct list *list = &designer->dialog->list;
     for (size_t i = 0; i < list->count; i++) {
         const void *item = list->rows[i].item;
-        list->rows[i].heading |= item == weir_connection_type_find("postgres") ||
-                                 item == weir_connection_type_find("odbc") ||
-                                 item == weir_connection_type_find("sqlserver") ||
-                                 item == weir_task_type_find("command") || item == weir_task_type_find("mail");
+        list->rows[i].heading |=
+            item == weir_connection_type_find("postgres") || item == weir_connection_type_find("odbc") ||
+            item == weir_connection_type_find("sqlserver") || item == weir_connection_type_find("smtp") ||
+            item == weir_task_type_find("command") || item == weir_task_type_find("mail");
     }
     list_move(list, 0);
 }
@@ -50,6 +52,20 @@ static void send(struct monkey *monkey, struct event event)
     bar_servers(monkey->designer);
     designer_draw(monkey->designer, &monkey->surface);
     monkey->designer->request = REQUEST_NONE;
+}
+
+/* Gives the preview and the counts time to come, as a user would. */
+static void pause_for_rows(struct monkey *monkey)
+{
+    enum { PATIENCE_MILLISECONDS = 500 };
+    struct designer *designer = monkey->designer;
+    send(monkey, (struct event){.kind = EVENT_NONE});
+    bool is_counting = designer->dialog && designer->dialog->waiting && designer->layout.focus == PANE_ROWS;
+    if (is_counting || designer->preview->fetch)
+        background_wait(is_counting ? designer->dialog->spec.work : designer->preview->fetch, PATIENCE_MILLISECONDS);
+    send(monkey, (struct event){.kind = EVENT_NONE});
+    monkey->counts_seen += designer->dialog && designer->dialog->spec.subject.rows && designer->dialog->spec.work;
+    monkey->steps_seen += shown_step_count(designer->preview) > 0;
 }
 
 static void press(struct monkey *monkey, uint32_t key)
@@ -65,13 +81,17 @@ static int random_int(struct monkey *monkey, int bound)
 /* Mostly one that does something where the keys are going. */
 static uint32_t random_key(struct monkey *monkey)
 {
-    static const uint32_t typed[] = U"abcdeijlmnorstuCQT_ 012(),+\"[]é日\u0301";
+    static const uint32_t typed[] = U"abcdeijlmnorstuCQT_ 012*(),+\"[]é日\u0301";
     const struct preferences *preferences = &monkey->designer->preferences;
     enum scope scope = current_scope(monkey->designer);
     if (monkey->designer->dialog && random_int(monkey, 3) == 0)
         return random_int(monkey, 2) ? PRESS_ENTER : PRESS_DOWN;
     if (scope == SCOPE_FLOW && random_int(monkey, 6) == 0)
         return random_int(monkey, 2) ? PRESS_ENTER : 'a';
+    if (scope == SCOPE_FLOW && random_int(monkey, 20) == 0)
+        return 'p';
+    if (scope == SCOPE_ROWS && random_int(monkey, 2))
+        return (const uint32_t[]){PRESS_ENTER, PRESS_ENTER, 'l', 'c', 'a'}[random_int(monkey, 5)];
     if (random_int(monkey, scope == SCOPE_TYPING ? 3 : 30) == 0)
         return typed[random_int(monkey, WEIR_COUNT(typed) - 1)];
     for (;;) {
@@ -151,13 +171,15 @@ static void run_session(struct monkey *monkey)
     const char *original = read_file(fixture, path);
     monkey->designer = designer_create(fixture->host, &options, NULL, &error);
     assert_true(monkey->designer && designer_open(monkey->designer, &path, 1, &error));
-    assert_true(surface_resize(&monkey->surface, fixture->memory, 100, 30));
+    assert_true(surface_resize(&monkey->surface, fixture->memory, 100, 34));
     for (int i = 0; i < EVENTS_A_SESSION; i++) {
         const struct workspace *before = monkey->designer->workspace;
         act_at_random(monkey);
         if (monkey->designer->workspace != before)
             original = weir_arena_text(&fixture->arena, monkey->designer->workspace->revisions[0].text);
         keep_in_bounds(monkey);
+        if (random_int(monkey, monkey->designer->layout.focus == PANE_ROWS ? 2 : 20) == 0)
+            pause_for_rows(monkey);
     }
     check_undo(monkey, original);
     designer_free(monkey->designer);
@@ -176,6 +198,10 @@ static void random_events_break_nothing(void **state)
     struct monkey monkey = {.fixture = *state};
     setenv("XDG_STATE_HOME", weir_arena_format(&monkey.fixture->arena, "%s/.state", monkey.fixture->folder), true);
     setenv("XDG_CONFIG_HOME", weir_arena_format(&monkey.fixture->arena, "%s/.config", monkey.fixture->folder), true);
+    /* Should a connection get past bar_servers, its defaults lead nowhere. */
+    setenv("PGHOST", monkey.fixture->folder, true);
+    unsetenv("PGHOSTADDR");
+    unsetenv("PGSERVICE");
     uint64_t first = setting("WEIR_SEED", 1), sessions = setting("WEIR_RANDOM_KEYS", USUAL_EVENTS) / EVENTS_A_SESSION;
     for (uint64_t session = first; session < first + sessions; session++) {
         if (getenv("WEIR_RANDOM_KEYS"))
@@ -183,6 +209,7 @@ static void random_events_break_nothing(void **state)
         monkey.seed = session;
         run_session(&monkey);
     }
+    assert_true(getenv("WEIR_RANDOM_KEYS") || (monkey.steps_seen && monkey.counts_seen));
 }
 
 int main(void)

@@ -36,6 +36,24 @@ static struct weir_label job_tip(const struct designer *designer)
                              key_of(designer, "run.start").text);
 }
 
+/* Loose ends that are parts of the same rows want putting together, and others want joining. */
+static const char *what_to_add(const struct weir_flow *flow)
+{
+    const struct weir_component *first = NULL;
+    WEIR_EACH (each, flow->components, flow->component_count) {
+        if (!each->output_count || each->outputs[0].reader_count)
+            continue;
+        const struct weir_component *source = each;
+        while (source->input_count && source->inputs[0].from)
+            source = source->inputs[0].from;
+        if (first)
+            return first == source ? "a Union All or a Merge, which bring the branches together"
+                                   : "a Merge Join or a Lookup, which join two sets of rows";
+        first = source;
+    }
+    return "a step, or a destination that writes the rows";
+}
+
 static struct weir_label next_tip(const struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
@@ -54,23 +72,17 @@ static struct weir_label next_tip(const struct designer *designer)
         return weir_label_format("Next: %s to %s", key_of(designer, "findings.fix").text, notice->remedy_label);
     if (flow->is_job)
         return job_tip(designer);
-    size_t loose_ends = 0, destinations = 0;
-    WEIR_EACH (each, flow->components, flow->component_count) {
-        if (each->type && each->type->group == WEIR_DESTINATION)
-            destinations++;
-        else if (each->output_count && !each->outputs[0].reader_count)
-            loose_ends++;
-    }
+    size_t destinations = 0;
+    WEIR_EACH (each, flow->components, flow->component_count)
+        destinations += each->type && each->type->group == WEIR_DESTINATION;
     if (!destinations)
-        return weir_label_format("Next: %s to add %s", key_of(designer, "component.add").text,
-                                 loose_ends > 1 ? "a Merge Join or a Lookup, which join two sets of rows"
-                                                : "a step, or a destination that writes the rows");
+        return weir_label_format("Next: %s to add %s", key_of(designer, "component.add").text, what_to_add(flow));
     if (is_diagnosing(designer))
         return weir_label_format("Runs are dry while you diagnose; %s goes back to designing",
                                  key_of(designer, "view.design").text);
     if (designer->job.text[0] && !flow->problem_count)
         return weir_label_format("%s goes back to the job", key_of(designer, "back").text);
-    if (!shown_sample(designer).recording && !flow->problem_count && !runs_are_dry(designer))
+    if (!current_sample(designer).recording && !flow->problem_count && !runs_are_dry(designer))
         return weir_label_format("Next: %s to run it, or %s for a dry run", key_of(designer, "run.start").text,
                                  key_of(designer, "run.dry").text);
     return (struct weir_label){{0}};

@@ -40,8 +40,10 @@ void grid_fail(struct grid *grid, const char *message)
 {
     grid->failure.memory = grid->memory;
     weir_text_truncate(&grid->failure, 0);
+    if (!*message)
+        return;
     weir_text_add(&grid->failure, message);
-    if (*message && grid->is_outdated) {
+    if (grid->is_outdated) {
         weir_rows_free(grid->rows);
         grid->rows = NULL;
     }
@@ -127,6 +129,8 @@ void grid_move(struct grid *grid, int columns, int rows)
 
 void grid_go_to(struct grid *grid, uint64_t row)
 {
+    if (!grid->rows)
+        return;
     row -= row < grid->rows->skipped ? row : grid->rows->skipped;
     grid->row = row < grid->rows->count ? (int)row : larger((int)grid->rows->count - 1, 0);
 }

@@ -7,8 +7,10 @@
 struct weir_rows {
     struct weir_schema schema; /* no columns until the tapped flow has begun */
     size_t count;
-    uint64_t skipped; /* the rows before these, by `preview_skip` */
-    bool whole;       /* with those, these are all of the output's rows, not only the first or the next */
+    uint64_t skipped;    /* the rows before these, by `preview_skip` */
+    bool whole;          /* with those, these are all of the output's rows, not only the first or the next */
+    const char *failing; /* the component where a run would have failed, and the preview went on; or NULL */
+    struct weir_error failure;
     struct batch *batch;
     struct weir_arena arena;
 };

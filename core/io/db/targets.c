@@ -16,7 +16,7 @@ static bool add_target(struct database_writer *writer, const struct database_sha
     size_t found;
     if (!shape_find(shape, write->table, given->name, &found, error)) {
         struct weir_error cause = *error;
-        return weir_fail_setting(error, "table", "%s (columns can leave it out or rename it)", cause.message);
+        return weir_fail_setting(error, "columns", "%s (columns can leave it out or rename it)", cause.message);
     }
     if (write->drops_identity && shape->columns[found].limits.is_identity)
         return (!write_has_key(write, field) && write->schema.count > 1) ||

@@ -21,6 +21,8 @@ struct weir_rows *weir_run_rows(struct weir_run *run, struct weir_memory *memory
     rows->schema = tapped.schema;
     rows->batch = tapped.batch;
     rows->count = tapped.batch ? tapped.batch->rows : 0;
+    rows->failing = tapped.failing;
+    rows->failure = tapped.failure;
     rows->skipped = tapped.skipped;
     rows->whole = tapped.whole;
     return rows;

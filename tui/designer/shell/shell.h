@@ -17,6 +17,7 @@ enum designer_change {
     CHANGE_TEXT, /* it has been edited */
     CHANGE_FLOW, /* another flow is on the canvas */
     CHANGE_ARRANGEMENT,
+    CHANGE_ROWS,        /* the preview has others */
     CHANGE_RUN_DROPPED, /* the last run is about to be freed */
     CHANGE_RUN_BEGAN,   /* or a past one was opened */
     CHANGE_RUN_ENDED,

@@ -168,7 +168,10 @@ bool add_of_type(struct designer *designer, const struct subject *subject, const
         return add_in_wire(designer, kind, selected, (size_t)(wire - selected->inputs));
     if (wire)
         return add_after(designer, kind, selected->name, wire->written);
-    if (!is_task(selected) && has_one_plain_place(selected))
+    /* A step added at a destination is seldom meant for its error output. */
+    bool may_go_before = selected->type && selected->type->group == WEIR_DESTINATION && selected->input_count &&
+                         type->group == WEIR_TRANSFORMATION;
+    if (!is_task(selected) && !may_go_before && has_one_plain_place(selected))
         return add_after(designer, kind, NULL,
                          selected->output_count ? output_name(&designer->scratch, selected, 0) : NULL);
     open_menu(designer, (struct subject){.name = selected->name, .entry = kind},
@@ -177,6 +180,11 @@ bool add_of_type(struct designer *designer, const struct subject *subject, const
         offer_task_places(designer, selected);
         return true;
     }
+    if (may_go_before)
+        dialog_offer(designer, (struct row){.cells = {weir_format(&designer->scratch, "Between %s and %s",
+                                                                  selected->inputs->written, selected->name)},
+                                            .value = selected->name,
+                                            .tag = PLACE_IN_WIRE});
     offer_outputs(designer, selected, true);
     if (type->outputs && type->group != WEIR_DESTINATION)
         offer_wires(designer, selected, NULL);

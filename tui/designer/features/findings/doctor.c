@@ -146,7 +146,7 @@ void doctor_follow_change(struct designer *designer, enum designer_change change
     } else if (change == CHANGE_RUN_ENDED) {
         enum weir_outcome outcome = weir_run_wait(designer->runs->run, 0);
         doctor->wanted = outcome == WEIR_SUCCEEDED || outcome == WEIR_CANCELLED;
-    } else if (change != CHANGE_PLAN && change != CHANGE_RUN_DROPPED) {
+    } else if (change != CHANGE_PLAN && change != CHANGE_ROWS && change != CHANGE_RUN_DROPPED) {
         doctor_forget(designer);
     }
     if (change == CHANGE_CLOSING) {

@@ -56,6 +56,8 @@ static void apply_remedy(struct designer *designer)
         refresh_source(designer, component);
     else if (notice->remedy == REMEDY_PROPERTY)
         edit_property(designer, subject, notice->text);
+    else if (notice->remedy == REMEDY_CONNECTION)
+        open_form(designer, OWNER_CONNECTION, weir_node_text(component->node, notice->property->key));
     else if (notice->remedy == REMEDY_FORM)
         open_form(designer, OWNER_COMPONENT, notice->component);
     else
@@ -96,6 +98,12 @@ static void open_notice(struct designer *designer)
     }
 }
 
+/* The keys that follow are meant for the findings, even if those have yet to come. */
+static const char *needs_findings_ahead(const struct designer *designer)
+{
+    return designer->doctor->examination || is_diagnosing(designer) ? NULL : needs_notice(designer);
+}
+
 static void show_findings(struct designer *designer)
 {
     const struct notice *notice = current_notice(designer);
@@ -113,6 +121,6 @@ static const struct action finding_rows[] = {
     {.name = "findings.assume", .scopes = SCOPE_PANES, .label = "Diagnose without the data, from row counts that you give",
      .why_not = needs_component, .run = open_assumptions},
     {.name = "findings.show", .keys = "!", .scopes = SCOPE_PANES,
-     .label = "Go to the problems and findings", .why_not = needs_notice, .run = show_findings},
+     .label = "Go to the problems and findings", .why_not = needs_findings_ahead, .run = show_findings},
 };
 const struct action_group finding_actions = {"Rows and findings", finding_rows, WEIR_COUNT(finding_rows)};

@@ -1,7 +1,9 @@
 #include "designer/features/findings/notices.h"
 #include "designer/features/findings/doctor.h"
+#include "designer/features/preview/preview.h"
 #include "designer/features/runs/runs.h"
 #include "designer/model/ordering.h"
+#include "weir/connections.h"
 
 #include <string.h>
 
@@ -28,6 +30,9 @@ static void add_with_remedy(struct designer *designer, struct notice notice, con
 {
     const struct weir_component *component = component_of(designer, &notice);
     notice.property = property_named(component, key);
+    const char *connection = notice.property && notice.property->kind == WEIR_PROPERTY_CONNECTION
+                                 ? weir_node_text(component->node, key)
+                                 : NULL;
     if (notice.kind == NOTICE_PROBLEM && unordered_input_count(component)) {
         notice.remedy = REMEDY_ORDER;
         notice.remedy_label = "insert a Sort, or verify and mark IsSorted";
@@ -35,6 +40,9 @@ static void add_with_remedy(struct designer *designer, struct notice notice, con
                notice.property->kind == WEIR_PROPERTY_COLUMN_TYPES) {
         notice.remedy = REMEDY_REFRESH;
         notice.remedy_label = "refresh the columns";
+    } else if (connection && weir_connection_is_database(designer->workspace->plan, connection)) {
+        notice.remedy = REMEDY_CONNECTION;
+        notice.remedy_label = weir_format(&designer->notices->arena, "edit the connection %s", connection);
     } else if (notice.property) {
         notice.remedy = REMEDY_PROPERTY;
         notice.remedy_label = weir_format(&designer->notices->arena, "set %s", key);
@@ -94,6 +102,20 @@ static void add_failure(struct designer *designer, struct weir_run *run)
         blame_task(designer, &notice);
         add_with_remedy(designer, notice, weir_run_error(run)->property);
     }
+}
+
+/* A preview goes on past a row that would fail a run, and so can tell of it beforehand. */
+static void add_foreseen_failure(struct designer *designer)
+{
+    const struct grid *grid = &designer->preview->grid;
+    const struct weir_rows *rows = grid->is_outdated ? NULL : grid->rows;
+    if (!rows || !rows->failing || (designer->notices->count && designer->notices->items->kind == NOTICE_FAILURE))
+        return;
+    struct notice notice = {.kind = NOTICE_FINDING,
+                            .flow = designer->flow,
+                            .component = rows->failing,
+                            .text = weir_format(&designer->scratch, "a run would fail at %s", rows->failure.message)};
+    add_with_remedy(designer, notice, rows->failure.property);
 }
 
 static void add_findings(struct designer *designer)
@@ -156,6 +178,7 @@ void notices_update(struct designer *designer)
         add_failure(designer, run);
     add_problems(designer, designer->workspace->plan, true);
     add_problems(designer, designer->workspace->plan, false);
+    add_foreseen_failure(designer);
     add_findings(designer);
     add_remarks(designer, run);
     if (notices->cursor >= notices->count)
@@ -180,5 +203,7 @@ const struct notice *current_notice(const struct designer *designer)
 
 const char *needs_notice(const struct designer *designer)
 {
-    return designer->notices->count ? NULL : "There are no problems or findings";
+    if (designer->notices->count)
+        return NULL;
+    return designer->doctor->examination ? "The flow is still being examined" : "There are no problems or findings";
 }

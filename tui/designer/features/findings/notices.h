@@ -9,8 +9,9 @@ enum notice_kind { NOTICE_FAILURE, NOTICE_PROBLEM, NOTICE_FINDING, NOTICE_REMARK
 
 enum remedy {
     REMEDY_NONE,
-    REMEDY_FORM,     /* open the component's form */
-    REMEDY_PROPERTY, /* edit `property` */
+    REMEDY_FORM,       /* open the component's form */
+    REMEDY_PROPERTY,   /* edit `property` */
+    REMEDY_CONNECTION, /* open the form of the one that `property` names */
     REMEDY_ORDER,
     REMEDY_REFRESH,
     REMEDY_FINDING

@@ -82,7 +82,9 @@ static void draw_findings(struct designer *designer, struct surface *surface, st
 
 static const char *needs_notice_or_diagnosis(const struct designer *designer)
 {
-    return is_diagnosing(designer) ? NULL : needs_notice(designer);
+    return is_diagnosing(designer) || (designer->layout.focus == PANE_FINDINGS && designer->doctor->examination)
+               ? NULL
+               : needs_notice(designer);
 }
 
 static void move_among_notices(struct designer *designer, struct point by)

@@ -29,7 +29,7 @@ static void draw_welcome(const struct designer *designer, struct surface *surfac
 static void draw_flow(struct designer *designer, struct surface *surface, struct area inside)
 {
     if (designer->view.flow && designer->view.flow->component_count) {
-        flow_view_draw(&designer->view, surface, inside, shown_sample(designer));
+        flow_view_draw(&designer->view, surface, inside, current_sample(designer));
         canvas_draw_overflow(&designer->view.canvas, surface, designer->layout.panes[PANE_FLOW]);
     } else {
         draw_welcome(designer, surface, inside);
@@ -131,7 +131,7 @@ static void draw_details(struct designer *designer, struct surface *surface, str
     if (designer->view.canvas.selected.node != panes->detailed)
         designer->layout.scrolls[PANE_DETAILS].top = 0;
     panes->detailed = designer->view.canvas.selected.node;
-    details_draw(&designer->layout.scrolls[PANE_DETAILS], surface, inside, &designer->view, shown_sample(designer),
+    details_draw(&designer->layout.scrolls[PANE_DETAILS], surface, inside, &designer->view, current_sample(designer),
                  designer->layout.panes[PANE_FINDINGS].width <= 0);
 }
 

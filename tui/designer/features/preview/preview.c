@@ -72,10 +72,11 @@ static void poll_fetch(struct designer *designer)
     struct row_fetch *fetch = preview->fetch->result;
     bool has_ended = background_wait(preview->fetch, 0);
     struct weir_rows *rows = atomic_exchange(&fetch->rows, NULL);
-    if (rows)
+    if (rows) {
         grid_take_rows(grid, rows);
-    if (rows && grid->rows == rows)
         grid_go_to(grid, preview->goal);
+        designer->announce(designer, CHANGE_ROWS);
+    }
     if (!has_ended)
         return;
     bool gave_up = fetch->gave_up;
@@ -195,6 +196,7 @@ static void turn_to(struct designer *designer, const char *output)
     preview->grid.output = weir_label_format("%s", output);
     preview->is_due = preview->grid.is_loading = preview->grid.is_outdated = *output;
     grid_fail(&preview->grid, "");
+    designer->announce(designer, CHANGE_ROWS);
 }
 
 void preview_update(struct designer *designer, bool has_paused)

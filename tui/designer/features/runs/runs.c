@@ -17,11 +17,15 @@ bool runs_are_dry(const struct designer *designer)
     return designer->runs->scheduler == WEIR_SCHEDULER_SSIS || designer->runs->pace || is_diagnosing(designer);
 }
 
+struct run_sample current_sample(const struct designer *designer)
+{
+    bool is_outdated = !designer->runs->is_current && !is_running(designer);
+    return is_outdated ? (struct run_sample){0} : monitor_sample(&designer->runs->monitor, designer->flow);
+}
+
 struct run_sample shown_sample(const struct designer *designer)
 {
-    /* A task's state takes the place of what it does, which is wanted again after an edit. */
-    bool is_outdated = shows_job(designer) && !designer->runs->is_current && !is_running(designer);
-    return is_outdated ? (struct run_sample){0} : monitor_sample(&designer->runs->monitor, designer->flow);
+    return shows_job(designer) ? current_sample(designer) : monitor_sample(&designer->runs->monitor, designer->flow);
 }
 
 const char *needs_runnable_flow(const struct designer *designer)

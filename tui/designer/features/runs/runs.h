@@ -31,6 +31,8 @@ bool is_running(const struct designer *designer);
 bool runs_are_dry(const struct designer *designer);
 /* Of the current flow, at the timeline's cursor. It has no recording if the flow has not been run. */
 struct run_sample shown_sample(const struct designer *designer);
+/* The same, unless the flow has been edited since: the figures would then be drawn on a graph that never ran. */
+struct run_sample current_sample(const struct designer *designer);
 const char *needs_recording(const struct designer *designer);
 const char *needs_runnable_flow(const struct designer *designer);
 /* Of what is on the canvas, or of the whole project. `options` are the designer's, with what this run changes. */
