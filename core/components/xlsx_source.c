@@ -26,18 +26,23 @@ static bool check_xlsx_source(struct check *check)
                                                  .pipe_refusal =
                                                      "a workbook cannot be read from a pipe; save it to a file first"};
     struct sheet_source *source = check_config(check, sizeof *source);
-    return source && sheet_format_from_settings(&source->format, &check->settings, check->arena) &&
-           check_column_types(check, "columns", &source->format.header.declared) &&
+    if (!source || !sheet_format_from_settings(&source->format, &check->settings, check->arena))
+        return false;
+    if (source->format.sheet && source->format.sheet_count)
+        return check_problem(check, "sheets", "set sheet or sheets, not both");
+    return check_column_types(check, "columns", &source->format.header.declared) &&
            check_file_source(check, &source->base, &workbooks, &source->format.header.declared,
                              source->format.cells.style);
 }
 
 static const struct weir_property *const properties[] = {
     PROPERTY(.key = "path", .kind = WEIR_PROPERTY_READ_PATH, .required = true,
-             .help = "The .xlsx or .xlsm file to read, or a pattern such as in/*.xlsx for many"),
+             .help = "The .xlsx, .xlsm or .xls file to read, or a pattern such as in/*.xlsx for many"),
     PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT, .describes_table = true,
              .help = "The sheet's name; needed only if several have rows, and columns does not tell them apart"),
     &source_columns_property,
+    PROPERTY(.key = "sheets", .kind = WEIR_PROPERTY_TEXTS, .describes_table = true,
+             .help = "In place of sheet, reads several as one table: their names, or patterns such as 2026-* or *"),
     PROPERTY(.key = "range", .kind = WEIR_PROPERTY_TEXT, .describes_table = true, .advanced = true,
              .help = "The cells to read, with any header: A3:F90, A3:F for all rows from there, or a range's name"),
     PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .describes_table = true, .default_value = "true",
@@ -56,6 +61,8 @@ static const struct weir_property *const properties[] = {
     &on_error_property,
     &keep_empty_rows_property,
     &first_year_property,
+    PROPERTY(.key = "sheet_name_column", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
+             .help = "Adds a column of this name that holds the name of the sheet each row came from"),
     &file_name_column_property,
     &strict_types_property,
     &lenient_types_property,

@@ -385,7 +385,7 @@ static void what_is_no_sound_workbook_is_refused_with_its_cause(void **state)
     write_file("in.xlsx", "a,b\n");
     assert_fails(fixture, "", "csv_source");
     write_file("in.xlsx", "\xd0\xcf\x11\xe0 and so on");
-    assert_fails(fixture, "", "old .xls workbook, or has a password");
+    assert_fails(fixture, "", "damaged or cut short");
     write_workbook(fixture, "in.xlsx", ONE_SHEET(ROW(TEXT_CELL("v"))));
     assert_int_equal(truncate("in.xlsx", 300), 0);
     assert_fails(fixture, "", "damaged or cut short");

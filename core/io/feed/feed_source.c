@@ -179,7 +179,7 @@ bool feed_source_process(struct flow_operator *op, struct work *work)
     const struct feed_source *source = op->config;
     const struct source_files *files = &source->base.files;
     struct feed_block *block = work->data;
-    struct file_binding binding = {files->paths[block->file] + files->folder_length, source->cells};
+    struct file_binding binding = {files->paths[block->file] + files->folder_length, .cells = source->cells};
     struct cell_rules rules = source->rules;
     size_t length = source->format->split ? block->text.length : 0;
     rules.sightings = &block->parsed.sightings;

@@ -20,7 +20,7 @@ static const struct signature byte_order_marks[] = {
 
 static const struct signature other_formats[] = {
     {BYTES("PK\3\4"), "a zip archive or an Excel workbook; unpack it, or read it with xlsx_source"},
-    {BYTES("\xd0\xcf\x11\xe0"), "an old Excel workbook; save it as .xlsx or CSV"},
+    {BYTES("\xd0\xcf\x11\xe0"), "an old Excel workbook; read it with xlsx_source"},
     {BYTES("SQLite format 3\0"), "an SQLite database; read it with db_source"},
     {BYTES("PAR1\x15"), "a Parquet file; read it with parquet_source"},
     {BYTES("\xfd\x37zXZ\0"), "compressed with xz; unpack it, or use gzip or zstd"},

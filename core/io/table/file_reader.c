@@ -61,11 +61,13 @@ struct row_block row_block_start(const struct flow_operator *op)
 struct batch *file_batch_create(const struct flow_operator *op, const struct file_binding *binding, size_t rows)
 {
     const struct file_source *source = op->config;
-    struct batch *batch = batch_create(op->buffers, source->columns.count + source->names_files, (uint32_t)rows);
-    if (batch && source->names_files &&
-        !column_create_constant(&batch->columns[source->columns.count], op->buffers, STORE_BYTES, batch->rows,
-                                &(struct value){.span = span_of(binding->name)}))
-        return batch_abandon(batch);
+    const char *names[] = {source->names_sheets ? binding->sheet : binding->name, binding->name};
+    size_t count = (size_t)source->names_sheets + source->names_files;
+    struct batch *batch = batch_create(op->buffers, source->columns.count + count, (uint32_t)rows);
+    for (size_t i = 0; batch && i < count; i++)
+        if (!column_create_constant(&batch->columns[source->columns.count + i], op->buffers, STORE_BYTES, batch->rows,
+                                    &(struct value){.span = span_of(names[i])}))
+            return batch_abandon(batch);
     return batch;
 }
 

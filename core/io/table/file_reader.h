@@ -12,8 +12,9 @@
 
 /* How one file's cells map to the source's columns. */
 struct file_binding {
-    const char *name; /* for file_name_column */
-    size_t *cells;    /* for each column; NO_COLUMN if the file lacks it */
+    const char *name;  /* for file_name_column */
+    const char *sheet; /* for sheet_name_column */
+    size_t *cells;     /* for each column; NO_COLUMN if the file lacks it */
 };
 
 /* For file number `file`: that file_name_column can hold its name. */
@@ -23,7 +24,7 @@ bool bind_file_columns(const struct flow_operator *op, size_t file, const struct
                        const struct weir_schema *found, struct weir_arena *arena, struct file_binding *binding,
                        struct weir_error *error);
 
-/* For a format that fills the columns itself. The last has the file's name, if that is wanted. */
+/* For a format that fills the columns itself. The last have the sheet's name and the file's, if those are wanted. */
 struct batch *file_batch_create(const struct flow_operator *op, const struct file_binding *binding, size_t rows);
 
 /* What came of one grid. */

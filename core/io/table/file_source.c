@@ -143,8 +143,11 @@ bool check_file_source(struct check *check, struct file_source *source, const st
     struct weir_order claimed;
     const char *key = file_name_column_property.key, *name_column = setting_text(&check->settings, key);
     check->component->other_side = source->columns;
+    const char *sheet_key = "sheet_name_column", *sheet_column = setting_text(&check->settings, sheet_key);
     source->names_files = name_column != NULL;
+    source->names_sheets = sheet_column != NULL;
     if (!check_max_lengths(check, source) || !schema_copy(check->arena, &schema, &source->columns) ||
+        (sheet_column && !check_add_column(check, sheet_key, &schema, sheet_column, TYPE_OF(WEIR_TEXT))) ||
         (name_column && !check_add_column(check, key, &schema, name_column, TYPE_OF(WEIR_TEXT))) ||
         !check_declared_order(check, &schema, &claimed, &source->order))
         return false;

@@ -8,9 +8,9 @@
 /* The first member of such a source's config. */
 struct file_source {
     struct source_files files;
-    struct weir_schema columns; /* without the one for the file's name */
+    struct weir_schema columns; /* without those for the names of the sheet and the file */
     size_t *max_lengths;        /* for each, 0 for any; or NULL */
-    bool names_files, is_strict;
+    bool names_files, names_sheets, is_strict;
     bool has_several_outputs; /* each with some of the columns */
     const char *absence;      /* why there are no files, where if_missing allows that */
     struct key_spec order;

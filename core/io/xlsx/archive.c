@@ -7,7 +7,7 @@
 
 #define ZIP_SIGNATURE "PK\3\4"
 #define OLD_OFFICE_SIGNATURE "\xd0\xcf\x11\xe0"
-enum { SIGNATURE_BYTES = 4, DEFLATE_LEVEL = 3 };
+enum { HEAD_BYTES = 2048, DEFLATE_LEVEL = 3 };
 
 static zip_int64_t fail_source(struct archive *archive)
 {
@@ -76,18 +76,25 @@ static zip_int64_t serve_window(void *context, void *data, zip_uint64_t length, 
     }
 }
 
-static bool check_signature(struct file *file, struct weir_error *error)
+static bool check_signature(struct file *file, bool *is_old, struct weir_error *error)
 {
-    char signature[SIGNATURE_BYTES] = {0};
+    char head[HEAD_BYTES + 1] = {0};
     if (!file_is_regular(file))
         return weir_fail(error, "%s is not a file, and a workbook cannot be read from a pipe", file_name(file));
-    if (!file_read_at(file, signature, MIN(file_size(file), SIGNATURE_BYTES), 0, error))
+    if (!file_read_at(file, head, MIN(file_size(file), HEAD_BYTES), 0, error))
         return false;
-    if (memcmp(signature, OLD_OFFICE_SIGNATURE, SIGNATURE_BYTES) == 0)
-        return weir_fail(error, "%s is an old .xls workbook, or has a password; save it as .xlsx with none",
-                         file_name(file));
-    return memcmp(signature, ZIP_SIGNATURE, SIGNATURE_BYTES) == 0 ||
-           weir_fail(error, "%s is not an Excel workbook; if it is text, read it with csv_source", file_name(file));
+    *is_old = weir_starts_with(head, OLD_OFFICE_SIGNATURE);
+    if (*is_old || weir_starts_with(head, ZIP_SIGNATURE))
+        return true;
+    /* Many programs export such files under the name .xls, since Excel opens them. */
+    const char *what = head[0] == '\t' && head[1] <= '\b' && head[2] && !head[3]
+                           ? "a bare sheet of an early Excel; save it as .xlsx"
+                       : strstr(head, "<?mso-application") || strstr(head, "<Workbook")
+                           ? "an XML spreadsheet, not a workbook; open it in a spreadsheet and save it as .xlsx"
+                       : strcasestr(head, "<html") || strcasestr(head, "<table") || strstr(head, "MIME-Version:")
+                           ? "a web page (HTML), not a workbook; open it in a spreadsheet and save it as .xlsx"
+                           : "not an Excel workbook; if it is text, read it with csv_source";
+    return weir_fail(error, "%s is %s", file_name(file), what);
 }
 
 static bool open_zip(struct archive *archive, int flags, struct weir_error *error)
@@ -108,7 +115,8 @@ static bool open_zip(struct archive *archive, int flags, struct weir_error *erro
 bool archive_open(struct archive *archive, struct weir_host *host, const char *path, struct weir_error *error)
 {
     *archive = (struct archive){.path = path, .file = file_open(host, path, error)};
-    return archive->file && check_signature(archive->file, error) && open_zip(archive, 0, error);
+    return archive->file && check_signature(archive->file, &archive->is_old, error) &&
+           (archive->is_old || open_zip(archive, 0, error));
 }
 
 bool archive_open_empty(struct archive *archive, const char *path, struct weir_error *error)
@@ -182,7 +190,7 @@ bool starts_like_workbook(struct weir_host *host, const char *path)
 {
     struct weir_error ignored;
     struct file *file = file_open(host, path, &ignored);
-    bool is_zip = file && check_signature(file, &ignored);
+    bool is_old, is_workbook = file && check_signature(file, &is_old, &ignored);
     file_close(file);
-    return is_zip;
+    return is_workbook;
 }

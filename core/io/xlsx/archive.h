@@ -16,6 +16,7 @@ struct archive {
     const char *path;
     struct file *file; /* NULL for a new one */
     zip_t *zip;
+    bool is_old; /* it is no zip archive, but an old Office file; only `file` is open */
     struct zip_window old, saved;
     const _Atomic bool *stopping;
     struct weir_error file_error; /* why a file could not be read or written, if that is what went wrong */
@@ -36,5 +37,5 @@ bool archive_put(struct archive *archive, const char *part, struct zip_window *b
 /* Writes the archive with its changes to another file, and leaves its own as it was. Only closing may follow. */
 bool archive_save(struct archive *archive, struct file *file, const _Atomic bool *stopping, struct weir_error *error);
 
-/* Whether a file starts as a zip archive does. */
+/* Whether a file starts as a zip archive or an old Office file does. */
 bool starts_like_workbook(struct weir_host *host, const char *path);

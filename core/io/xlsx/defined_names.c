@@ -1,5 +1,7 @@
 #include "io/xlsx/defined_names.h"
 
+#include "io/xlsx/biff.h"
+
 #include <string.h>
 
 enum { MAX_NAMES = 200000 };
@@ -59,6 +61,10 @@ bool defined_names_find(struct workbook *workbook, const char *name, const struc
     struct name_search search = {workbook, {.name = name, .sheet = sheet}, .name = empty, .formula = empty};
     struct xml_part part = {start_name, end_name, &search, .max_text = KILOBYTE};
     bool fine = !workbook->main_part || xml_part_read(&part, &workbook->archive, workbook->main_part, error);
+    for (size_t i = 0; fine && workbook->old && i < workbook->old->name_count; i++)
+        if (weir_names_match(workbook->old->names[i].name, name) &&
+            (fine = WEIR_ARENA_EXTEND(&workbook->arena, search.found, search.count)))
+            search.found[search.count++] = workbook->old->names[i];
     weir_text_free(&search.name);
     weir_text_free(&search.formula);
     *names = search.found;

@@ -11,7 +11,7 @@ static bool propose_which_sheet(struct proposer *proposer, struct workbook *work
     size_t count;
     if (!sheets_to_consider(workbook, format, proposer->scratch, &sheets, &count, error))
         return false;
-    if (count == 1) {
+    if (count == 1 || format->sheet_count) {
         table->sheet = sheets[0];
         return true;
     }

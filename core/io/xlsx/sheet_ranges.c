@@ -20,7 +20,7 @@ static size_t bytes_needed(const struct sheet_ranges *ranges)
 }
 
 /* Past what the budget bears they are only counted, so that the refusal can say what is needed. */
-static bool list_range(struct sheet_ranges *ranges, enum range_kind kind, struct cell_range cells)
+bool sheet_ranges_list(struct sheet_ranges *ranges, enum range_kind kind, struct cell_range cells)
 {
     ranges->count++;
     if (bytes_needed(ranges) > ranges->max_bytes)
@@ -39,14 +39,14 @@ static bool start_in_table(struct xml_part *part, const char *name, const char *
         rows > cells.last.row - cells.first.row)
         return true;
     cells.first.row = cells.last.row + 1 - (uint32_t)rows;
-    return list_range(part->context, RANGE_TOTALS, cells);
+    return sheet_ranges_list(part->context, RANGE_TOTALS, cells);
 }
 
 static bool start_in_sheet(struct xml_part *part, const char *name, const char **attributes)
 {
     struct cell_range cells;
     return strcmp(name, "mergeCell") != 0 || !cell_range_parse(attribute_value(attributes, "ref"), &cells) ||
-           list_range(part->context, RANGE_MERGED, cells);
+           sheet_ranges_list(part->context, RANGE_MERGED, cells);
 }
 
 static int compare_first_rows(const void *left, const void *right)
@@ -55,7 +55,7 @@ static int compare_first_rows(const void *left, const void *right)
            (int)((const struct listed_range *)right)->cells.first.row;
 }
 
-static bool sort_ranges(struct sheet_ranges *ranges, const struct workbook *workbook, struct weir_error *error)
+bool sheet_ranges_sort(struct sheet_ranges *ranges, const struct workbook *workbook, struct weir_error *error)
 {
     if (bytes_needed(ranges) > ranges->max_bytes)
         return fail_lacking_memory(ranges->memory, bytes_needed(ranges), "its list of merged cells", error) ||
@@ -76,14 +76,14 @@ bool sheet_ranges_read_totals(struct sheet_ranges *ranges, struct workbook *work
             fine = xml_part_read(&(struct xml_part){start_in_table, .context = ranges}, &workbook->archive,
                                  relation->part, error);
     weir_arena_clear(&scratch);
-    return fine && sort_ranges(ranges, workbook, error);
+    return fine && sheet_ranges_sort(ranges, workbook, error);
 }
 
 bool sheet_ranges_read_merged(struct sheet_ranges *ranges, struct workbook *workbook, const struct worksheet *sheet,
                               struct weir_error *error)
 {
     struct xml_part part = {start_in_sheet, .context = ranges, .only_element = "mergeCells"};
-    return xml_part_read(&part, &workbook->archive, sheet->part, error) && sort_ranges(ranges, workbook, error);
+    return xml_part_read(&part, &workbook->archive, sheet->part, error) && sheet_ranges_sort(ranges, workbook, error);
 }
 
 bool sheet_ranges_enter(struct sheet_ranges *ranges, enum range_kind kind, struct cell_range range)

@@ -25,6 +25,9 @@ bool sheet_ranges_read_totals(struct sheet_ranges *ranges, struct workbook *work
 /* This unpacks the whole sheet. */
 bool sheet_ranges_read_merged(struct sheet_ranges *ranges, struct workbook *workbook, const struct worksheet *sheet,
                               struct weir_error *error);
+/* For ranges that are found some other way: list each, and then sort. */
+bool sheet_ranges_list(struct sheet_ranges *ranges, enum range_kind kind, struct cell_range cells);
+bool sheet_ranges_sort(struct sheet_ranges *ranges, const struct workbook *workbook, struct weir_error *error);
 /* Call it for each row in turn, before asking about its cells. These two give false when out of memory. */
 bool sheet_ranges_reach_row(struct sheet_ranges *ranges, uint32_t row);
 /* For a range that begins in the row that was reached. */

@@ -34,6 +34,16 @@ static bool fail_misplaced(const struct sheet_reader *reader, const char *what, 
                         reader->sheet->name, what, weir_excerpt(reference, strlen(reference)).text);
 }
 
+static bool enter_row(struct sheet_reader *reader, uint32_t number)
+{
+    reader->row_number = number;
+    reader->next_column = 0;
+    reader->cell_count = 0;
+    reader->part.dropped_bytes = 0;
+    weir_text_truncate(&reader->text, 0);
+    return sheet_ranges_reach_row(&reader->ranges, reader->row_number);
+}
+
 /* A row or cell that does not say where it is follows the one before. */
 static bool start_row(struct sheet_reader *reader, const char **attributes)
 {
@@ -41,12 +51,7 @@ static bool start_row(struct sheet_reader *reader, const char **attributes)
     unsigned long number = reference[0] ? strtoul(reference, NULL, 10) : reader->row_number + 1UL;
     if (number <= reader->row_number || number > SHEET_MAX_ROWS)
         return fail_misplaced(reader, "row", reference);
-    reader->row_number = (uint32_t)number;
-    reader->next_column = 0;
-    reader->cell_count = 0;
-    reader->part.dropped_bytes = 0;
-    weir_text_truncate(&reader->text, 0);
-    return sheet_ranges_reach_row(&reader->ranges, reader->row_number);
+    return enter_row(reader, (uint32_t)number);
 }
 
 static bool start_cell(struct sheet_reader *reader, const char **attributes)
@@ -224,7 +229,8 @@ static bool end_row(struct sheet_reader *reader)
     if (!reader->has_row)
         return true;
     reader->row_kind = reader->reading.keeps_totals || reader->is_exact ? ROW_OF_DATA : sort_out_totals(reader);
-    xml_part_pause(&reader->part);
+    if (!reader->workbook->old)
+        xml_part_pause(&reader->part);
     return true;
 }
 
@@ -251,16 +257,48 @@ static bool open_reader(struct sheet_reader *reader, struct workbook *workbook, 
                                     .ranges = {memory, memory_reservable(memory)},
                                     .formula.memory = memory,
                                     .max_row_text = reading.is_sample ? SAMPLE_ROW_BYTES : row_max_text(memory)};
+    if (workbook->old)
+        return biff_list_cells(&reader->old, &reader->ranges, workbook, sheet, error);
     return xml_part_open(&reader->part, &workbook->archive, sheet->part, error) &&
            sheet_ranges_read_totals(&reader->ranges, workbook, sheet, error) &&
            ((reading.is_sample && reader->part.size > QUICKLY_UNPACKED_BYTES) ||
             sheet_ranges_read_merged(&reader->ranges, workbook, sheet, error));
 }
 
+static bool read_old_cell(struct sheet_reader *reader, size_t index, struct weir_error *error)
+{
+    const struct workbook *workbook = reader->workbook;
+    struct biff_cell cell;
+    reader->cell = (struct sheet_cell){biff_cell_place(&reader->old, index).column - 1, .start = reader->text.length};
+    weir_text_truncate(&reader->formula, 0);
+    if (!biff_read_cell(&reader->old, index, workbook, &cell, &reader->text, &reader->formula, error))
+        return false;
+    if (cell.style < workbook->style_count)
+        reader->cell.style = workbook->styles[cell.style];
+    reader->cell.is_result = cell.is_result;
+    reader->cell_type = cell.value == BIFF_NUMBER ? NUMBER_TYPE : INLINE_TYPE;
+    reader->has_value = cell.value != BIFF_NO_RESULT;
+    return end_cell(reader);
+}
+
+static bool read_old_row(struct sheet_reader *reader, struct weir_error *error)
+{
+    struct xml_part *part = &reader->part;
+    part->error = error;
+    part->size = reader->old.count;
+    if ((part->has_ended = part->bytes_read == part->size))
+        return true;
+    bool fine = enter_row(reader, biff_cell_place(&reader->old, part->bytes_read).row);
+    while (fine && part->bytes_read < part->size &&
+           biff_cell_place(&reader->old, part->bytes_read).row == reader->row_number)
+        fine = read_old_cell(reader, part->bytes_read++, error);
+    return fine && end_row(reader);
+}
+
 static bool read_row(struct sheet_reader *reader, struct weir_error *error)
 {
     for (reader->has_row = false; !reader->has_row && !reader->part.has_ended;)
-        if (!xml_part_advance(&reader->part, error))
+        if (!(reader->workbook->old ? read_old_row(reader, error) : xml_part_advance(&reader->part, error)))
             return false;
     return true;
 }
@@ -293,6 +331,7 @@ void sheet_reader_close(struct sheet_reader *reader)
     weir_free(reader->ahead);
     xml_part_close(&reader->part);
     sheet_ranges_free(&reader->ranges);
+    weir_free(reader->old.cells);
     weir_free(reader->cells);
     weir_text_free(&reader->formula);
     weir_text_free(&reader->text);

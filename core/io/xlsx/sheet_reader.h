@@ -1,7 +1,7 @@
 /* The rows of a worksheet that hold anything, one at a time. It must not move while it is open. */
 #pragma once
 
-#include "io/xlsx/sheet_ranges.h"
+#include "io/xlsx/biff.h"
 
 enum cell_kind {
     CELL_OF_TEXT, /* errors such as #N/A too */
@@ -53,7 +53,8 @@ struct sheet_reader {
     const struct worksheet *sheet;
     struct sheet_reading reading;
     struct sheet_reader *ahead; /* by skipped_last_rows, to find where they begin; or NULL */
-    struct xml_part part;
+    struct xml_part part;       /* for an old workbook it is not open, and counts cells in place of bytes */
+    struct biff_sheet old;
     struct sheet_ranges ranges;
     struct string_reader string;
     struct sheet_cell cell;

@@ -47,25 +47,38 @@ static bool open_next_file(struct flow_operator *op, struct weir_error *error)
 {
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
+    state->next_sheet = state->sheet_count = 0;
+    return check_file_name(op, state->next_file, error) &&
+           workbook_read(&state->workbook, op->memory, op, source->base.files.paths[state->next_file++], error) &&
+           (!source->format.sheet_count || sheets_to_consider(&state->workbook, &source->format, &state->workbook.arena,
+                                                              &state->sheets, &state->sheet_count, error));
+}
+
+static bool open_next_sheet(struct flow_operator *op, struct weir_error *error)
+{
+    const struct sheet_source *source = op->config;
+    struct sheet_source_state *state = op->state;
     state->inferred_totals_row = state->footer_rows = state->sum_rows = state->subtotal_row = 0;
     state->lacks_labels = false;
     struct sheet_format format = source->format;
-    if (!check_file_name(op, state->next_file, error) ||
-        !workbook_read(&state->workbook, op->memory, op, source->base.files.paths[state->next_file++], error) ||
-        !sheet_format_place(&format, &state->workbook, error) ||
+    if (state->sheet_count)
+        format.sheet = state->sheets[state->next_sheet++]->name;
+    if (!sheet_format_place(&format, &state->workbook, error) ||
         !sheet_table_find(&state->table, &state->workbook, &format, &state->arena, error) || !bind_columns(op, error) ||
         !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet, sheet_format_reading(&format, false),
                            error))
         return false;
     state->base.title_rows += state->table.header_row;
+    state->binding.sheet = state->table.sheet->name;
     state->next_row = state->table.first_row;
     return pass_header(state, source->format.header.has_header, error);
 }
 
-static void close_file(struct sheet_source_state *state)
+static void close_sheet(struct sheet_source_state *state, bool is_last)
 {
     sheet_reader_close(&state->reader);
-    workbook_release(&state->workbook);
+    if (is_last)
+        workbook_release(&state->workbook);
     weir_arena_clear(&state->arena);
 }
 
@@ -207,7 +220,7 @@ static void find_footer(struct sheet_source_state *state, struct footer_search *
         state->subtotal_row = grid->rows[row].origin;
 }
 
-static bool end_file(struct flow_operator *op, struct weir_error *error)
+static bool end_sheet(struct flow_operator *op, struct weir_error *error)
 {
     struct sheet_source_state *state = op->state;
     if (!file_check_unchanged(state->workbook.archive.file, error))
@@ -280,17 +293,18 @@ enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work)
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
     while (!state->reader.has_row) {
-        if (state->workbook.archive.file && !end_file(op, &work->error))
+        if (state->workbook.archive.file && !end_sheet(op, &work->error))
             return DISPATCH_FAILED;
-        close_file(state);
-        if (state->next_file == source->base.files.count) {
+        bool ends_file = state->next_sheet == state->sheet_count;
+        close_sheet(state, ends_file);
+        if (ends_file && state->next_file == source->base.files.count) {
             file_reader_note_skipped(&state->base, op);
             if (state->totals_rows)
                 operator_note(op, "skipped %s; totals_rows: keep reads them as data",
                               weir_counted_label(state->totals_rows, "totals row").text);
             return DISPATCH_DONE;
         }
-        if (!open_next_file(op, &work->error))
+        if ((ends_file && !open_next_file(op, &work->error)) || !open_next_sheet(op, &work->error))
             return DISPATCH_FAILED;
     }
     struct weir_text text = {.memory = op->buffers};
@@ -312,6 +326,6 @@ enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work)
 void sheet_source_close(struct flow_operator *op)
 {
     struct sheet_source_state *state = op->state;
-    close_file(state);
+    close_sheet(state, true);
     file_reader_free(&state->base);
 }

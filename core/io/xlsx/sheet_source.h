@@ -15,6 +15,8 @@ struct sheet_source {
 struct sheet_source_state {
     size_t next_file;
     struct workbook workbook;
+    const struct worksheet **sheets; /* those to read of it, if the source names several */
+    size_t sheet_count, next_sheet;
     struct weir_arena arena;
     struct sheet_table table;
     struct file_binding binding;

@@ -4,6 +4,7 @@
 #include "io/xlsx/defined_names.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #define MAX_SAMPLE_BYTES (2 * MEGABYTE)
 #define MAX_SCANNED_BYTES (16 * MEGABYTE)
@@ -20,6 +21,7 @@ bool sheet_format_from_settings(struct sheet_format *format, const struct settin
                                     .keeps_footer = setting_bool(settings, keep_footer_property.key) ||
                                                     setting_choice(settings, "totals_rows") == TOTALS_KEEP,
                                     .header = header_rules_from_settings(settings)};
+    format->sheets = setting_items(settings, "sheets", &format->sheet_count);
     return cell_rules_from_settings(&format->cells, settings, arena);
 }
 
@@ -97,6 +99,21 @@ static bool find_named_sheet(const struct workbook *workbook, const char *name, 
                              names.text, weir_spelling_hint(&spelling).text);
 }
 
+/* No sheet's name has a character that makes a pattern. */
+static bool is_pattern(const char *name)
+{
+    return strpbrk(name, "*?[");
+}
+
+static bool is_wanted(const struct sheet_format *format, const struct worksheet *sheet)
+{
+    WEIR_EACH (item, format->sheets, format->sheet_count)
+        if (is_pattern(item->text) ? !sheet->is_hidden && fnmatch(item->text, sheet->name, FNM_CASEFOLD) == 0
+                                   : weir_names_match(item->text, sheet->name))
+            return true;
+    return !format->sheet_count && !sheet->is_hidden;
+}
+
 bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *format, struct weir_arena *arena,
                         const struct worksheet ***sheets, size_t *count, struct weir_error *error)
 {
@@ -104,11 +121,15 @@ bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *fo
     *count = 1;
     if (!found || format->sheet)
         return found && find_named_sheet(workbook, format->sheet, found, error);
+    WEIR_EACH (item, format->sheets, format->sheet_count)
+        if (!is_pattern(item->text) && !find_named_sheet(workbook, item->text, found, error))
+            return strcpy(error->property, "sheets"), false;
     found[0] = workbook->sheets;
     size_t filled = 0;
-    for (size_t index = 0; workbook->sheet_count > 1 && index < workbook->sheet_count; index++) {
+    bool has_choice = workbook->sheet_count > 1 || format->sheet_count;
+    for (size_t index = 0; has_choice && index < workbook->sheet_count; index++) {
         struct sheet_reader reader;
-        if (workbook->sheets[index].is_hidden)
+        if (!is_wanted(format, &workbook->sheets[index]))
             continue;
         bool read = sheet_reader_open(&reader, workbook, &workbook->sheets[index],
                                       (struct sheet_reading){.is_sample = true}, error) &&
@@ -120,7 +141,9 @@ bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *fo
             return false;
     }
     *count = MAX(filled, 1);
-    return true;
+    return filled || !format->sheet_count ||
+           weir_fail_setting(error, "sheets", "%s has no sheet with rows among those that sheets names",
+                             workbook->archive.path);
 }
 
 static size_t row_width(const struct sheet_reader *reader)
@@ -328,7 +351,7 @@ bool sheet_table_find(struct sheet_table *table, struct workbook *workbook, cons
     size_t count;
     struct header_place place;
     if (!sheets_to_consider(workbook, format, arena, &sheets, &count, error) ||
-        (count > 1 && !choose_sheet(workbook, format, sheets, count, error)))
+        (count > 1 && !format->sheet_count && !choose_sheet(workbook, format, sheets, count, error)))
         return false;
     *table = (struct sheet_table){.sheet = sheets[0]};
     return find_header(table, workbook, format, arena, &place, error) &&

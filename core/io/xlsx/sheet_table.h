@@ -10,7 +10,9 @@ enum totals_rule { TOTALS_UNSET = -1, TOTALS_SKIP, TOTALS_KEEP };
 
 /* What the project file says. */
 struct sheet_format {
-    const char *sheet;            /* NULL leaves it to the workbook */
+    const char *sheet;              /* NULL leaves it to the workbook */
+    const struct weir_node *sheets; /* names and patterns, to read several */
+    size_t sheet_count;
     const char *range;            /* as it is written, or NULL */
     struct cell_range cells_read; /* that, once it is placed */
     uint64_t skipped_rows;
@@ -42,7 +44,8 @@ struct sheet_table {
     struct weir_schema columns;
 };
 
-/* The sheet of that name, or else those that are visible and not empty; at least one. Errors name the file. */
+/* The sheet of that name, or those that `sheets` lists, or else those that are visible and not empty; at least one.
+ * Errors name the file. */
 bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *format, struct weir_arena *arena,
                         const struct worksheet ***sheets, size_t *count, struct weir_error *error);
 /* Past `rows_with_text`, only the shape of a row is right. */
@@ -52,6 +55,7 @@ bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, co
 bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
                               struct weir_arena *arena, struct weir_error *error);
 
-/* All of the above, as a run does it: it never guesses at the sheet, nor at the header. */
+/* All of the above, as a run does it: it never guesses at the sheet, nor at the header. Of several
+ * `sheets` it takes the first. */
 bool sheet_table_find(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
                       struct weir_arena *arena, struct weir_error *error);

@@ -1,6 +1,8 @@
 /* The package's relationships lead to the workbook part, and that part's own to its sheets, styles and strings. */
 #include "io/xlsx/workbook.h"
 
+#include "io/xlsx/biff.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,14 +94,11 @@ static bool start_in_styles(struct xml_part *part, const char *name, const char 
     return !workbook->arena.exhausted;
 }
 
-bool workbook_list_sheets(struct workbook *workbook, struct weir_memory *memory, const char *path,
-                          struct weir_error *error)
+static bool list_sheets(struct workbook *workbook, const char *path, struct weir_error *error)
 {
-    *workbook = (struct workbook){.arena.memory = memory};
     struct archive *archive = &workbook->archive;
     struct workbook_catalog catalog = {.workbook = workbook};
-    if (!archive_open(archive, memory->host, path, error) ||
-        !relations_read(&workbook->of_package, archive, "", &workbook->arena, error))
+    if (!relations_read(&workbook->of_package, archive, "", &workbook->arena, error))
         return false;
     const char *main_part = workbook->main_part = related_part(&workbook->of_package, "officeDocument");
     if (main_part && strstr(main_part, ".xml") &&
@@ -115,10 +114,24 @@ bool workbook_list_sheets(struct workbook *workbook, struct weir_memory *memory,
            weir_fail(error, "%s holds no Excel worksheet; if it is a spreadsheet, save it as .xlsx", path);
 }
 
+bool workbook_list_sheets(struct workbook *workbook, struct weir_memory *memory, const char *path,
+                          struct weir_error *error)
+{
+    *workbook = (struct workbook){.arena.memory = memory};
+    return archive_open(&workbook->archive, memory->host, path, error) &&
+           (workbook->archive.is_old ? weir_fail(error, "%s is an old .xls workbook, or has a password", path)
+                                     : list_sheets(workbook, path, error));
+}
+
 bool workbook_read(struct workbook *workbook, struct weir_memory *memory, struct flow_operator *op, const char *path,
                    struct weir_error *error)
 {
-    if (!workbook_list_sheets(workbook, memory, path, error))
+    *workbook = (struct workbook){.arena.memory = memory};
+    if (!archive_open(&workbook->archive, memory->host, path, error))
+        return false;
+    if (workbook->archive.is_old)
+        return biff_read_workbook(workbook, error);
+    if (!list_sheets(workbook, path, error))
         return false;
     struct xml_part part = {start_in_styles, .context = &(struct workbook_catalog){.workbook = workbook}};
     const char *styles = related_part(&workbook->of_main_part, "styles");

@@ -1,4 +1,4 @@
-/* An .xlsx file that is open for reading: its sheets, and what their cells refer to. It must not move. */
+/* A workbook that is open for reading: its sheets, and what their cells refer to. It must not move. */
 #pragma once
 
 #include "io/xlsx/number_cell.h"
@@ -11,6 +11,7 @@
 
 struct worksheet {
     const char *name, *part;
+    size_t start; /* of its records, in an old workbook */
     bool is_hidden;
 };
 
@@ -27,12 +28,13 @@ struct workbook {
     struct number_style *styles;
     size_t style_count;
     struct shared_strings strings;
+    struct biff_book *old; /* of an .xls file, which has no parts; or NULL */
 };
 
 /* `op` is NULL outside a run. Errors name the file. Close it even if this fails. */
 bool workbook_read(struct workbook *workbook, struct weir_memory *memory, struct flow_operator *op, const char *path,
                    struct weir_error *error);
-/* The same, but for the styles and the shared strings. */
+/* The same, but for the styles and the shared strings. It refuses an .xls file. */
 bool workbook_list_sheets(struct workbook *workbook, struct weir_memory *memory, const char *path,
                           struct weir_error *error);
 /* In any case; NULL if there is none. */

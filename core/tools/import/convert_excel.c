@@ -33,7 +33,7 @@ static void set_workbook(struct conversion *conversion, struct emitted component
         return;
     }
     const char *extension = strrchr(path, '.');
-    if (extension && is_one_of(extension, strlen(extension), ".xls|.xlsb")) {
+    if (extension && is_one_of(extension, strlen(extension), conversion->input_count ? ".xls|.xlsb" : ".xlsb")) {
         path = weir_format(conversion->arena, "%.*s.xlsx", (int)(extension - path), path);
         remark(importer, conversion->item, conversion->input_count ? WEIR_IMPORT_DIFFERS : WEIR_IMPORT_NEEDS_PERSON,
                "Its workbook must now be an .xlsx file, not %s.", extension);

@@ -47,8 +47,12 @@ template <typename Call> auto guarded(parquet_port *port, Call call) -> decltype
     }
 }
 
-/* The byte before each aligned block says how far back the port's own begins. */
+/* The byte before each aligned block says how far back the port's own begins.
+ * Arrow takes some small allocations for granted. So those come from malloc once the port has refused, which it
+ * remembers: its next read or write fails. */
 struct Pool : arrow::MemoryPool {
+    static constexpr int64_t max_spare_bytes = 1 << 20;
+    static constexpr uint8_t spare_flag = 0x80;
     parquet_port *port;
 
     explicit Pool(parquet_port *to) : port(to)
@@ -57,10 +61,13 @@ struct Pool : arrow::MemoryPool {
     Status Allocate(int64_t size, int64_t alignment, uint8_t **out) override
     {
         auto *block = static_cast<uint8_t *>(port->allocate(port, size + alignment));
+        bool is_spare = !block && size <= max_spare_bytes;
+        if (is_spare)
+            block = static_cast<uint8_t *>(malloc(size + alignment));
         if (!block)
             return Status::OutOfMemory("out of memory");
         *out = block + alignment - reinterpret_cast<uintptr_t>(block) % alignment;
-        (*out)[-1] = static_cast<uint8_t>(*out - block);
+        (*out)[-1] = static_cast<uint8_t>((*out - block) | (is_spare ? spare_flag : 0));
         return Status::OK();
     }
     Status Reallocate(int64_t old_size, int64_t size, int64_t alignment, uint8_t **block) override
@@ -73,7 +80,7 @@ struct Pool : arrow::MemoryPool {
     }
     void Free(uint8_t *block, int64_t, int64_t) override
     {
-        port->release(block - block[-1]);
+        (block[-1] & spare_flag ? free : port->release)(block - (block[-1] & ~spare_flag));
     }
     // clang-format off
     int64_t bytes_allocated() const override { return 0; }
