@@ -34,9 +34,8 @@ include(cmake/Descriptors.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-# Where the program and the library look for modules.
+# Where modules are built, and where the tests look for them.
 set(CMAKE_BUILD_RPATH "${PROJECT_BINARY_DIR}/modules")
-set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}/weir")
 
 add_subdirectory(core)
 add_subdirectory(tui)

@@ -2,7 +2,7 @@
 
 # The shared library has all of the core, and shows only its public names.
 add_library(weir_shared SHARED $<TARGET_OBJECTS:weir_core>)
-set_target_properties(weir_shared PROPERTIES OUTPUT_NAME weir VERSION ${PROJECT_VERSION} INSTALL_RPATH "$ORIGIN/weir"
+set_target_properties(weir_shared PROPERTIES OUTPUT_NAME weir VERSION ${PROJECT_VERSION}
                                              SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_libraries(weir_shared PRIVATE weir_core)
 target_link_options(weir_shared PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map")
@@ -22,6 +22,12 @@ add_custom_target(made_files ALL DEPENDS "${made}/weir.1")
 # The pkg-config file finds the prefix from its own place, so an installed tree can be moved.
 file(RELATIVE_PATH prefix_from_pkgconfig "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" "/")
 configure_file(cmake/weir.pc.in "${made}/weir.pc" @ONLY)
+
+# Where they look for modules, built or installed. A path that CMake had to rewrite would be padded with empty entries,
+# which stand for the working folder.
+set_target_properties(weir PROPERTIES INSTALL_RPATH "$ORIGIN/modules;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}/weir")
+set_target_properties(weir_shared PROPERTIES INSTALL_RPATH "$ORIGIN/weir")
+set_target_properties(weir weir_shared PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS weir weir_shared)
 install(DIRECTORY core/include/weir TYPE INCLUDE)
