@@ -252,13 +252,15 @@ static void a_lookup_without_a_full_cache_goes_by_its_query_for_each_key(void **
     assert_contains(read_file(*state, "p.yaml"), "[refTable].[Name] = 'rose'");
 }
 
-static void a_fuzzy_lookup_is_no_lookup(void **state)
+static void an_unknown_setting_needs_a_person(void **state)
 {
     struct package package = new_package(*state, uses_guids);
     add_source(&package, "a", "Name:wstr", "r\n");
-    add_component(&package, "fuzzy", "FuzzyLookup", LOOKUP(ON_DATABASE PROPERTY("MinSimilarity", "0.8"), ""));
+    add_component(&package, "odd", "Lookup", LOOKUP(ON_DATABASE PROPERTY("Loosely", "0.8"), "' novel='yes"));
     add_path(&package, "a", "in");
-    assert_contains(import_package(&package, NULL, 1), "weir has no such component");
+    const char *report = import_package(&package, NULL, 1);
+    assert_contains(report, "odd (Lookup): Its setting Loosely (\"0.8\") was not converted");
+    assert_contains(report, "Its setting novel (\"yes\")");
 }
 
 static void a_cache_serves_a_lookup(void **state)
@@ -391,16 +393,16 @@ static void a_dimension_is_kept_up_from_a_query(void **state)
 #define READS_NO OUTPUT("b", "", MAKES("b", "No", "i4", "") EXTERNAL("s", "No", "i4"))
 
 /* Runs one package that writes a[Id] somewhere, and another that reads it back. */
-static void write_and_read(void **state, const char *const writer[2], int status, const char *const reader[2])
+static void write_and_read(void **state, const char *const writer[2], const char *const reader[2])
 {
     struct package writing = new_package(*state, uses_guids), reading = writing;
     const char *output;
     reading.managers = writing.managers = weir_arena_format(&writing.fixture->arena,
-        "%s" BOOK("{W}", "book.xlsx") BOOK("{R}", "book-write.xlsx"), writing.managers);
+        "%s" BOOK("{W}", "book.xlsx") BOOK("{R}", "book.xlsx"), writing.managers);
     add_source(&writing, "a", "Id:i4", "7\n");
     add_component(&writing, "write", writer[0], writer[1]);
     add_path(&writing, "a", "in");
-    import_package(&writing, NULL, status);
+    import_package(&writing, NULL, 0);
     assert_int_equal(run_shell(*state, &output, "weir run p.yaml"), 0);
     add_component(&reading, "read", reader[0], reader[1]);
     add_sink(&reading, "out", "b", "b[No]");
@@ -408,15 +410,13 @@ static void write_and_read(void **state, const char *const writer[2], int status
     assert_file(state, "out.csv", "7\n");
 }
 
-static void a_workbook_is_written_beside_the_old_one_and_read(void **state)
+static void a_workbook_is_written_and_read_by_range(void **state)
 {
     const char *writer[] = {"ExcelDestination",
         "<connection connectionManagerID='{W}'/>" PROPERTY("OpenRowset", "'My Rows$'") WRITES_ID};
     const char *reader[] = {"ExcelSource", "<connection connectionManagerID='{R}'/>" PROPERTY("AccessMode", "2")
-        PROPERTY("SqlCommand", "SELECT * FROM [My Rows$]") PROPERTY("SqlCommandVariable", "") READS_NO};
-    write_file("book.xlsx", "the old one");
-    write_and_read(state, writer, 1, reader);
-    assert_file(state, "book.xlsx", "the old one");
+        PROPERTY("SqlCommand", "SELECT [No] FROM `My Rows$A1:B` WHERE ([No] IS NOT NULL)") PROPERTY("SqlCommandVariable", "") READS_NO};
+    write_and_read(state, writer, reader);
 }
 
 static void a_sheet_keeps_the_order_of_its_columns(void **state)
@@ -427,7 +427,7 @@ static void a_sheet_keeps_the_order_of_its_columns(void **state)
     add_component(&package, "write", "ExcelDestination", "<connection connectionManagerID='{W}'/>" PROPERTY("OpenRowset", "Rows")
         "<input refId='in'>" MAPPED("a[Id]", "tNo", "") MAPPED("a[Name]", "tWho", "") EXTERNAL("t", "Who", "nText") EXTERNAL("t", "No", "i4") "</input>");
     add_path(&package, "a", "in");
-    import_package(&package, NULL, 1);
+    assert_contains(import_package(&package, NULL, 0), "now an .xlsx file, not .xls");
     assert_contains(read_file(*state, "p.yaml"), "columns: [{Who: Name}, {No: Id}]");
 }
 
@@ -467,7 +467,7 @@ static void ado_net_and_odbc_use_their_own_properties(void **state)
         PROPERTY("UserComponentTypeName", "Microsoft.SqlServer.Dts.Pipeline.ADONETDestination, ADONETDest, Version=11.0") WRITES_ID};
     const char *reader[] = {"SSISODBCSrc", ON_DATABASE PROPERTY("FetchMethod", "1") PROPERTY("AccessMode", "1")
         PROPERTY("TableName", "Stale") PROPERTY("SqlCommand", "SELECT No FROM T") READS_NO};
-    write_and_read(state, writer, 0, reader);
+    write_and_read(state, writer, reader);
 }
 
 /* clang-format on */
@@ -488,14 +488,14 @@ int main(void)
         FIXTURE_TEST(merge_join_matches_nulls_and_keeps_each_sides_key),
         FIXTURE_TEST(lookup_compares_as_its_cache_mode_did),
         FIXTURE_TEST(a_lookup_without_a_full_cache_goes_by_its_query_for_each_key),
-        FIXTURE_TEST(a_fuzzy_lookup_is_no_lookup),
+        FIXTURE_TEST(an_unknown_setting_needs_a_person),
         FIXTURE_TEST(a_cache_serves_a_lookup),
         FIXTURE_TEST(aggregate_gives_the_packages_types),
         FIXTURE_TEST(pivot_and_unpivot_undo_each_other),
         FIXTURE_TEST(sampling_keeps_its_size),
         FIXTURE_TEST(term_lookup_reads_its_table),
         FIXTURE_TEST(a_dimension_is_kept_up_from_a_query),
-        FIXTURE_TEST(a_workbook_is_written_beside_the_old_one_and_read),
+        FIXTURE_TEST(a_workbook_is_written_and_read_by_range),
         FIXTURE_TEST(a_sheet_keeps_the_order_of_its_columns),
         FIXTURE_TEST(an_error_output_with_a_strange_column_is_a_placeholder),
         FIXTURE_TEST(a_source_only_reads_or_is_a_placeholder),

@@ -1,6 +1,9 @@
 #include "tools/import/conversion.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 const char *id_of(const struct xml *element)
 {
@@ -22,6 +25,46 @@ const char *id_property(struct conversion *conversion, const struct xml *element
     return id + (*id == '#');
 }
 
+const char *unescaped(struct importer *importer, const char *saved)
+{
+    struct weir_text text = {.memory = importer->arena.memory};
+    while (*saved) {
+        bool is_escape =
+            strncmp(saved, "_x", 2) == 0 && strspn(saved + 2, "0123456789ABCDEFabcdef") == 4 && saved[6] == '_';
+        utf8proc_uint8_t bytes[4] = {(utf8proc_uint8_t)*saved};
+        size_t length =
+            is_escape ? (size_t)utf8proc_encode_char((utf8proc_int32_t)strtol(saved + 2, NULL, 16), bytes) : 1;
+        weir_text_append(&text, (const char *)bytes, length);
+        saved += is_escape ? strlen("_x0000_") : 1;
+    }
+    return weir_text_keep(&text, &importer->arena);
+}
+
+const char *text_property(struct conversion *conversion, const struct xml *element, const char *name)
+{
+    const struct xml *property = xml_named(element, "property", name);
+    return is_word(xml_attribute(property, "state"), "escaped") ? unescaped(conversion->importer, xml_text(property))
+                                                                : xml_text(property);
+}
+
+const char *task_property(struct conversion *conversion, const char *name)
+{
+    return weir_format(conversion->arena, "[%s].[%s]", xml_attribute(conversion->xml, "name"), name);
+}
+
+const char *variable_path(struct conversion *conversion, const char *name)
+{
+    return import_path(&conversion->mention, NULL, "", use_saved_value(&conversion->mention, name));
+}
+
+const char *folded(struct conversion *conversion, const char *name)
+{
+    char *copy = weir_arena_text(conversion->arena, name);
+    for (char *next = copy; next && *next; next++)
+        *next = (char)tolower((unsigned char)*next);
+    return copy ? copy : "";
+}
+
 const struct xml *element_with_id(const struct conversion *conversion, const char *id)
 {
     return *id ? name_table_get(&conversion->pipeline->by_id, id) : NULL;
@@ -35,14 +78,23 @@ const char *external_name(const struct conversion *conversion, const struct xml 
 
 const struct xml *output_at(const struct conversion *conversion, size_t index)
 {
+    if (conversion->part)
+        return index ? NULL : conversion->part;
     XML_EACH (output, conversion->xml, "output")
         if (!is_true(xml_attribute(output, "isErrorOut")) && index-- == 0)
             return output;
     return NULL;
 }
 
+const struct xml *error_output_after(const struct xml *output)
+{
+    return is_true(xml_attribute(xml_next(output), "isErrorOut")) ? xml_next(output) : NULL;
+}
+
 const struct xml *error_output(const struct conversion *conversion)
 {
+    if (conversion->part)
+        return error_output_after(conversion->part);
     XML_EACH (output, conversion->xml, "output")
         if (is_true(xml_attribute(output, "isErrorOut")))
             return output;

@@ -29,10 +29,11 @@ struct pipeline {
     struct weir_node *names; /* of its components, as a map */
     struct weir_node **emitted;
     size_t emitted_count;
-    struct name_table by_id;   /* outputs, and the input, output and external columns */
-    struct name_table sources; /* for each wired input's id, its output's id */
-    struct name_table wired;   /* the ids of the outputs that are read */
-    struct name_table streams; /* by output id */
+    struct name_table by_id;     /* outputs, and the input, output and external columns */
+    struct name_table sources;   /* for each wired input's id, its output's id */
+    struct name_table wired;     /* the ids of the outputs that are read */
+    struct name_table streams;   /* by output id */
+    struct name_table stand_ins; /* the lineage ids of error numbers that are not SSIS's own */
 };
 
 struct wired_input {
@@ -51,6 +52,7 @@ struct conversion {
     struct wired_input *inputs;
     size_t input_count;
     struct manager *manager; /* NULL if it names none */
+    const struct xml *part;  /* the one output that is being converted, with its error output; or NULL for all */
     const char *refusal;
 };
 
@@ -62,11 +64,14 @@ struct component_kind {
     const char *sign;    /* a property that tells it apart where the class is only a GUID */
     size_t min_inputs;
     void (*convert)(struct conversion *conversion);
-    bool needs_manager; /* `convert` is not called without one */
+    bool needs_manager;               /* `convert` is not called without one */
+    struct known_settings properties; /* its own, and those of its inputs, outputs and columns */
 };
 
 /* NULL for a Script, a third party's, or one that weir lacks. */
 const struct component_kind *component_kind_of(struct importer *importer, const struct xml *component);
+/* Asks for a person on each setting of the component, its inputs, outputs and columns that its kind does not know. */
+void account_for_component(struct conversion *conversion, const struct component_kind *kind);
 /* What to call a component of no known kind. */
 const char *unknown_kind_title(struct importer *importer, const struct xml *component);
 
@@ -76,6 +81,14 @@ void convert_database_source(struct conversion *conversion);
 void convert_database_destination(struct conversion *conversion);
 void convert_excel_source(struct conversion *conversion);
 void convert_excel_destination(struct conversion *conversion);
+void convert_raw_source(struct conversion *conversion);
+void convert_raw_destination(struct conversion *conversion);
+void convert_xml_source(struct conversion *conversion);
+void convert_import_column(struct conversion *conversion);
+void convert_export_column(struct conversion *conversion);
+void convert_fuzzy_lookup(struct conversion *conversion);
+void convert_fuzzy_grouping(struct conversion *conversion);
+void convert_distributor(struct conversion *conversion);
 void convert_command(struct conversion *conversion);
 void convert_changing_dimension(struct conversion *conversion);
 void convert_lookup(struct conversion *conversion);
@@ -106,12 +119,23 @@ const char *id_of(const struct xml *element);
 const char *lineage_of(const struct xml *column);
 /* A property that holds an id, without the #{ } around it. */
 const char *id_property(struct conversion *conversion, const struct xml *element, const char *name);
+/* In a delimiter, or a property that is marked as escaped, _x0009_ is one UTF-16 unit. */
+const char *unescaped(struct importer *importer, const char *saved);
+const char *text_property(struct conversion *conversion, const struct xml *element, const char *name);
+/* What the Data Flow task calls one of the component's properties, for an expression on it: [Source].[SqlCommand]. */
+const char *task_property(struct conversion *conversion, const char *name);
+/* The path that a variable holds. */
+const char *variable_path(struct conversion *conversion, const char *name);
+/* A key that is the same for a name in any case. */
+const char *folded(struct conversion *conversion, const char *name);
 const struct xml *element_with_id(const struct conversion *conversion, const char *id);
 /* The name that the table or file has for a column, or else the column's own. */
 const char *external_name(const struct conversion *conversion, const struct xml *column);
 /* The outputs that are not for errors, by position; NULL past the last. */
 const struct xml *output_at(const struct conversion *conversion, size_t index);
 const struct xml *error_output(const struct conversion *conversion);
+/* The one that is listed next, if that is for errors. */
+const struct xml *error_output_after(const struct xml *output);
 bool is_wired(const struct conversion *conversion, const struct xml *output);
 
 struct weir_type type_of(const struct xml *column);
@@ -122,6 +146,8 @@ const char *cast_to(struct importer *importer, const struct xml *column);
 
 /* A remark on what the component now does differently. */
 #define DIFFERS(conversion, ...) remark((conversion)->importer, (conversion)->item, WEIR_IMPORT_DIFFERS, __VA_ARGS__)
+#define TEXT_FORMS_DIFFER                                                                                              \
+    "As text, a fraction or a timestamp may have other zeros than in SSIS, and a DT_DATE is not in the locale's form."
 void give_up(struct conversion *conversion, const char *format, ...) WEIR_PRINTF(2, 3);
 
 /* A component that is to be filled in. Its node is NULL when out of memory. */
@@ -180,7 +206,8 @@ struct stream apply_expressions(struct conversion *conversion, const char *role,
 
 /* ---- Sources and tables */
 
-/* Declares the columns of a file or table: `first_external` and its siblings, each named by that setting. */
+/* Declares the columns of a file or table: `first_external` and its siblings, each named by that setting.
+ * With NULL for both, it declares those of the output. */
 struct stream read_columns(struct conversion *conversion, struct emitted source, const struct xml *first_external,
                            const char *name_setting);
 /* Sets the declared order and the error handling, and publishes the outputs. */
@@ -190,6 +217,16 @@ const char *saved_table(struct conversion *conversion);
 const char *saved_query(struct conversion *conversion);
 /* Gives up unless the query is one SELECT. */
 const char *reading_query(struct conversion *conversion, const char *query);
+
+/* A Lookup's, with their types. */
+struct weir_node *reference_columns(struct conversion *conversion);
+bool is_on_workbook(struct conversion *conversion);
+/* For a Lookup on a workbook. Gives the name of what it is to read. */
+const char *emit_sheet_reference(struct conversion *conversion);
+
+enum { CODE_PAGE_UTF_16 = 1200 };
+
+const char *encoding_name(struct conversion *conversion, long code_page);
 
 /* ---- Order */
 
@@ -204,6 +241,15 @@ void set_declared_order(struct conversion *conversion, struct emitted source, co
 
 /* ---- Row errors */
 
+enum { FAILS = 1, IGNORES = 2, REDIRECTS = 4 };
+
+/* One of those, or 0 where it does not apply; and all that the component's inputs, outputs and columns have. */
+unsigned disposition_of(const struct xml *holder, const char *attribute);
+unsigned dispositions(const struct conversion *conversion, const char *attribute);
+/* ErrorCode and ErrorColumn are given stand-ins, which can be passed on and stored, but not decided by. */
+void mark_stand_in(struct conversion *conversion, const char *lineage);
+bool is_stand_in(const struct conversion *conversion, const char *lineage);
+void remark_on_stand_in(struct conversion *conversion, const char *column);
 /* Renames the input's ErrorColumn and ErrorMessage, if the component's own error output is to add them. */
 void make_room_for_errors(struct conversion *conversion);
 /* If the column is SSIS's ErrorCode or ErrorColumn, adds it to the stream, and its value to `expressions`. */
@@ -211,6 +257,9 @@ bool add_error_number(struct conversion *conversion, struct stream *stream, cons
                       struct weir_node *expressions);
 /* Sets on_error from the dispositions, and publishes the error output. `rows` are those that it would carry. */
 void handle_row_errors(struct conversion *conversion, struct emitted component, const struct stream *rows);
+/* The same, from these dispositions. */
+void set_row_errors(struct conversion *conversion, struct emitted component, const struct stream *rows,
+                    unsigned handlings);
 /* Publishes a redirected output. weir refuses to lose such rows unseen, so one that nothing reads is counted. */
 void publish_redirected(struct conversion *conversion, const struct xml *output, struct stream stream);
 /* For an output that is wired although no row can reach it. */

@@ -71,7 +71,7 @@ static const char *table_of(struct conversion *conversion)
     return "";
 }
 
-static bool is_on_workbook(struct conversion *conversion)
+bool is_on_workbook(struct conversion *conversion)
 {
     const struct manager *manager = conversion->manager;
     if (!manager)
@@ -98,11 +98,28 @@ void convert_database_source(struct conversion *conversion)
     finish_source(conversion, source, &read);
 }
 
+/* Whether it is a bulk load. Each kind of destination has its own words for the same choices. */
+static bool read_bulk_choices(const struct xml *xml, bool choices[5])
+{
+    static const char *const options[] = {"FastLoadKeepIdentity", "FastLoadKeepNulls", "TABLOCK", "CHECK_CONSTRAINTS",
+                                          "FIRE_TRIGGERS"};
+    static const char *const properties[] = {"BulkInsertKeepIdentity", "BulkInsertKeepNulls", "BulkInsertTablock",
+                                             "BulkInsertCheckConstraints", "BulkInsertFireTriggers"};
+    long mode = number_in(xml_property(xml, "AccessMode"));
+    for (size_t i = 0; i < WEIR_COUNT(options); i++)
+        choices[i] = is_true(xml_property(xml, options[i])) ||
+                     strcasestr(xml_property(xml, "FastLoadOptions"), options[i]) ||
+                     is_true(xml_property(xml, properties[i]));
+    return mode == FAST_LOAD || mode == FAST_LOAD_BY_VARIABLE || *xml_property(xml, "BulkInsertTableName") ||
+           is_true(xml_property(xml, "UseBulkInsertWhenPossible"));
+}
+
 static void set_fast_load(struct conversion *conversion, struct emitted destination)
 {
-    long mode = number_in(xml_property(conversion->xml, "AccessMode"));
-    const char *options = xml_property(conversion->xml, "FastLoadOptions");
-    if (!conversion->manager || (mode != FAST_LOAD && mode != FAST_LOAD_BY_VARIABLE))
+    static const char *const keys[] = {"keep_identity", "keep_nulls", "table_lock", "check_constraints",
+                                       "fire_triggers"};
+    bool choices[WEIR_COUNT(keys)];
+    if (!conversion->manager || !read_bulk_choices(conversion->xml, choices))
         return;
     if (!is_for_sql_server(conversion->importer, conversion->manager)) {
         remark(conversion->importer, conversion->manager->item, WEIR_IMPORT_DIFFERS,
@@ -110,16 +127,12 @@ static void set_fast_load(struct conversion *conversion, struct emitted destinat
                "them.");
         return;
     }
-    if (!is_true(xml_property(conversion->xml, "FastLoadKeepIdentity")))
-        set_text(conversion, destination, "keep_identity", "false");
-    if (!is_true(xml_property(conversion->xml, "FastLoadKeepNulls")))
-        set_text(conversion, destination, "keep_nulls", "false");
-    if (strcasestr(options, "TABLOCK"))
-        set_text(conversion, destination, "table_lock", "true");
-    if (!strcasestr(options, "CHECK_CONSTRAINTS"))
-        set_text(conversion, destination, "check_constraints", "false");
-    if (!strcasestr(options, "FIRE_TRIGGERS"))
-        set_text(conversion, destination, "fire_triggers", "false");
+    for (size_t i = 0; i < WEIR_COUNT(keys); i++)
+        if (choices[i] == (strcmp(keys[i], "table_lock") == 0))
+            set_text(conversion, destination, keys[i], choices[i] ? "true" : "false");
+    if (dispositions(conversion, "errorRowDisposition") > FAILS)
+        DIFFERS(conversion,
+                "When the server refused a row, SSIS gave up its whole batch; weir gives up that row alone.");
 }
 
 void convert_database_destination(struct conversion *conversion)

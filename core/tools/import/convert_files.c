@@ -1,32 +1,17 @@
 /* Flat files. SSIS takes their columns by position, so the project lists them all and passes over the header. */
+#include "tools/import/conversion.h"
+
+#include "tools/import/casts.h"
 #include "tools/import/expression.h"
 #include "tools/import/locales.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
 
 struct flat_file {
     const struct xml *settings, *first_column;
     const char *path, *delimiter, *row_end;
     bool is_delimited, is_ragged;
 };
-
-/* In a delimiter, _x0009_ is one UTF-16 unit. */
-static const char *unescaped(struct importer *importer, const char *saved)
-{
-    struct weir_text text = {.memory = importer->arena.memory};
-    while (*saved) {
-        bool is_escape =
-            strncmp(saved, "_x", 2) == 0 && strspn(saved + 2, "0123456789ABCDEFabcdef") == 4 && saved[6] == '_';
-        utf8proc_uint8_t bytes[4] = {(utf8proc_uint8_t)*saved};
-        size_t length =
-            is_escape ? (size_t)utf8proc_encode_char((utf8proc_int32_t)strtol(saved + 2, NULL, 16), bytes) : 1;
-        weir_text_append(&text, (const char *)bytes, length);
-        saved += is_escape ? strlen("_x0000_") : 1;
-    }
-    return weir_text_keep(&text, &importer->arena);
-}
 
 static const char *line_end_name(const char *row_end)
 {
@@ -35,6 +20,14 @@ static const char *line_end_name(const char *row_end)
            : strcmp(row_end, "\r") == 0 ? "cr"
                                         : NULL;
 }
+
+static const struct known_settings file_settings = {
+    "Format|LocaleID|Unicode|CodePage|ConnectionString|HeaderRowsToSkip|DataRowsToSkip|ColumnNamesInFirstDataRow|"
+    "RowDelimiter|"
+    "TextQualifier|AlwaysCheckForRowDelimiters|ObjectName|ColumnType|ColumnDelimiter|ColumnWidth|MaximumWidth|"
+    "TextQualified",
+    /* A column's type counts where the source's output repeats it. */
+    "HeaderRowDelimiter|FileUsageType|DataType|DataPrecision|DataScale|DTSID|Description|CreationName"};
 
 static bool open_flat_file(struct conversion *conversion, struct flat_file *file)
 {
@@ -52,7 +45,9 @@ static bool open_flat_file(struct conversion *conversion, struct flat_file *file
                                .is_ragged = is_word(format, "RaggedRight"),
                                .is_delimited = !*format || is_word(format, "Delimited")};
     remark_on_property_expressions(&conversion->mention, manager->xml, "ConnectionString");
+    account_for_settings(&conversion->mention, file->settings, &file_settings, 1);
     XML_EACH (column, file->settings, "FlatFileColumn") {
+        account_for_settings(&conversion->mention, column, &file_settings, 1);
         const char *delimiter = unescaped(importer, xml_setting(column, "ColumnDelimiter"));
         if (!xml_next(column))
             file->row_end = *delimiter ? delimiter : unescaped(importer, xml_setting(file->settings, "RowDelimiter"));
@@ -70,16 +65,15 @@ static bool open_flat_file(struct conversion *conversion, struct flat_file *file
     return true;
 }
 
-static void set_encoding(struct conversion *conversion, struct emitted component, const struct flat_file *file)
+const char *encoding_name(struct conversion *conversion, long code_page)
 {
     static const struct {
         long code_page;
         const char *name;
-    } irregular[] = {{1200, "utf-16le"}, {1201, "utf-16be"}, {10000, "macintosh"}, {20127, "ascii"},  {20866, "koi8-r"},
-                     {37, "ibm037"},     {51932, "euc-jp"},  {51949, "euc-kr"},    {54936, "gb18030"}};
-    enum { UTF_16 = 1200, UTF_8 = 65001, ISO_8859 = 28590 };
-    long code_page =
-        is_true(xml_setting(file->settings, "Unicode")) ? UTF_16 : number_in(xml_setting(file->settings, "CodePage"));
+    } irregular[] = {{1200, "utf-16le"}, {1201, "utf-16be"}, {10000, "macintosh"}, {20127, "ascii"},
+                     {20866, "koi8-r"},  {37, "ibm037"},     {51932, "euc-jp"},    {51949, "euc-kr"},
+                     {54936, "gb18030"}, {65001, "utf-8"},   {0, "utf-8"}};
+    enum { ISO_8859 = 28590 };
     const char *name =
         weir_format(conversion->arena, code_page >= 1250 && code_page <= 1258 ? "windows-%ld" : "cp%ld", code_page);
     if (code_page > ISO_8859 && code_page <= ISO_8859 + 16)
@@ -87,9 +81,17 @@ static void set_encoding(struct conversion *conversion, struct emitted component
     for (size_t i = 0; i < WEIR_COUNT(irregular); i++)
         if (irregular[i].code_page == code_page)
             name = irregular[i].name;
-    if (code_page && code_page != UTF_8)
-        set_text(conversion, component, "encoding", name);
-    if (code_page != UTF_16 || !conversion->input_count)
+    return name;
+}
+
+static void set_encoding(struct conversion *conversion, struct emitted component, const struct flat_file *file)
+{
+    long code_page = is_true(xml_setting(file->settings, "Unicode"))
+                         ? CODE_PAGE_UTF_16
+                         : number_in(xml_setting(file->settings, "CodePage"));
+    if (strcmp(encoding_name(conversion, code_page), "utf-8") != 0)
+        set_text(conversion, component, "encoding", encoding_name(conversion, code_page));
+    if (code_page != CODE_PAGE_UTF_16 || !conversion->input_count)
         return;
     set_text(conversion, component, "byte_order_mark", "true");
     if (file->is_delimited)
@@ -169,6 +171,7 @@ static void set_rows(struct conversion *conversion, struct emitted source, const
     else if (!is_word(xml_setting(file->settings, "AlwaysCheckForRowDelimiters"), "false"))
         set_text(conversion, source, "fill_missing", "true");
     set_text(conversion, source, "keep_empty_rows", "true");
+    set_text(conversion, source, "keep_footer", "true");
 }
 
 void convert_flat_file_source(struct conversion *conversion)
@@ -182,6 +185,7 @@ void convert_flat_file_source(struct conversion *conversion)
     if (file.is_delimited) {
         set_delimiters(conversion, source, &file);
         set_text(conversion, source, "surplus_fields", "last_column");
+        set_text(conversion, source, "escape", "none");
     } else {
         set_widths(conversion, source, &file, &read);
     }
@@ -190,7 +194,12 @@ void convert_flat_file_source(struct conversion *conversion)
     if (!is_true(xml_property(conversion->xml, "RetainNulls")))
         set_text(conversion, source, "retain_nulls", "false");
     set_encoding(conversion, source, &file);
-    set_text_style(conversion, source, locale_of(file.settings), &read);
+    unsigned kinds = 0;
+    WEIR_EACH (column, read.columns, read.count)
+        kinds |= 1U << column->type.kind;
+    set_locale(conversion->importer, source.node, locale_of(file.settings), kinds);
+    if (kinds & (1U << WEIR_DECIMAL | 1U << WEIR_DATE | 1U << WEIR_TIME))
+        set_text(conversion, source, "lenient_types", "true");
     add_file_name(conversion, source, &read);
     finish_source(conversion, source, &read);
 }
@@ -201,11 +210,10 @@ static const char *text_written_for(struct importer *importer, const struct flat
 {
     if (!column.name)
         return "NULL(DT_WSTR,1)";
-    if (column.type.kind == WEIR_BOOL)
-        return weir_format(&importer->arena, "%s ? \"True\" : \"False\"", expression_name(importer, column.name));
     bool is_number = column.type.kind == WEIR_INT || column.type.kind == WEIR_DECIMAL || column.type.kind == WEIR_FLOAT;
-    return is_number && !file->is_delimited
-               ? weir_format(&importer->arena, "(DT_NTEXT)%s", expression_name(importer, column.name))
+    return column.type.kind == WEIR_BOOL || (is_number && !file->is_delimited)
+               ? ssis_cast(importer, "(DT_NTEXT)", expression_name(importer, column.name), column.type,
+                           (struct cast_rules){.locale = locale_of(file->settings)})
                : NULL;
 }
 
@@ -219,10 +227,10 @@ static struct stream written_columns(struct conversion *conversion, const struct
     struct weir_node *extra = new_map(conversion);
     struct selection selection = {0};
     XML_EACH (column, conversion->inputs[0].xml, "inputColumn")
-        name_table_put(&mapped, external_name(conversion, column), column);
+        name_table_put(&mapped, folded(conversion, external_name(conversion, column)), column);
     XML_EACH (xml, file->settings, "FlatFileColumn") {
         const char *name = xml_setting(xml, "ObjectName");
-        const struct xml *input_column = name_table_get(&mapped, name);
+        const struct xml *input_column = name_table_get(&mapped, folded(conversion, name));
         struct imported_column column =
             input_column ? need_column(conversion, input, lineage_of(input_column)) : (struct imported_column){0};
         const char *expression = text_written_for(importer, file, column);
@@ -231,7 +239,7 @@ static struct stream written_columns(struct conversion *conversion, const struct
             put_text(importer, extra, column.name, expression);
         }
         if (column.type.kind == WEIR_DECIMAL || column.type.kind == WEIR_FLOAT || column.type.kind == WEIR_TIMESTAMP)
-            DIFFERS(conversion, "Fractions are written with a point, and may differ from SSIS's in their zeros.");
+            DIFFERS(conversion, TEXT_FORMS_DIFFER);
         select_column(conversion, &selection, "", name, column);
     }
     extended = apply_expressions(conversion, "text", &extended, extra);
@@ -254,14 +262,26 @@ void convert_flat_file_destination(struct conversion *conversion)
     } else if (set_delimiters(conversion, destination, &file)) {
         set_text(conversion, destination, "quote_all", "true");
         set_text(conversion, destination, "quote_names", "true");
+        if (!is_true(xml_property(conversion->xml, "EscapeQualifier")))
+            DIFFERS(conversion, "A text qualifier inside a value is now doubled.");
+    } else {
+        DIFFERS(conversion, "With no text qualifier, SSIS wrote a value that holds the delimiter or a line end as it "
+                            "was. That now fails the flow, unless `quote` is set.");
     }
+    if (file.is_delimited && has_decimal_comma(locale_of(file.settings)))
+        set_text(conversion, destination, "decimal_mark", "comma");
     set_text(conversion, destination, "header",
              is_true(xml_setting(file.settings, "ColumnNamesInFirstDataRow")) ? "true" : "false");
     set_text(conversion, destination, "line_end", line_end_name(file.row_end) ? line_end_name(file.row_end) : "none");
     set_encoding(conversion, destination, &file);
     if (is_word(xml_property(conversion->xml, "Overwrite"), "false"))
         set_text(conversion, destination, "append", "true");
-    if (*xml_property(conversion->xml, "Header"))
+    const char *title = text_property(conversion, conversion->xml, "Header");
+    if (*title && !file.is_delimited)
         remark(conversion->importer, conversion->item, WEIR_IMPORT_NEEDS_PERSON,
                "The text of its Header is not written.");
+    else if (*title)
+        set_text(conversion, destination, "title", with_line_feeds(conversion->importer, title));
+    if (*title && title[strlen(title) - 1] != '\n')
+        DIFFERS(conversion, "Its Header now ends in a line end.");
 }

@@ -40,8 +40,6 @@ static void set_reference(struct conversion *conversion, struct emitted lookup, 
     set_connection(conversion, lookup);
     if (manager_is(conversion->manager, "CACHE"))
         return;
-    if (manager_is(conversion->manager, "EXCEL"))
-        give_up(conversion, "it looks rows up in a workbook");
     const char *for_each_key = cache == FULL_CACHE ? "" : xml_property(conversion->xml, "SqlCommandParam");
     const char *saved =
         *for_each_key ? query_inside(importer, for_each_key) : xml_property(conversion->xml, "SqlCommand");
@@ -53,9 +51,9 @@ static void set_reference(struct conversion *conversion, struct emitted lookup, 
         set_text(conversion, lookup, table ? "table" : "query", table ? table : reading_query(conversion, query));
 }
 
-static struct weir_node *reference_columns(struct conversion *conversion)
+struct weir_node *reference_columns(struct conversion *conversion)
 {
-    const char *saved = xml_property(conversion->xml, "ReferenceMetadataXml");
+    const char *saved = text_property(conversion, conversion->xml, "ReferenceMetadataXml");
     const struct xml *metadata = xml_parse_inner(conversion->arena, saved);
     struct weir_node *columns = new_map(conversion);
     XML_EACH (column, metadata, "referenceColumn")
@@ -74,6 +72,8 @@ static void set_keys(struct conversion *conversion, struct emitted lookup, long 
         if (!*reference)
             continue;
         struct imported_column column = need_column(conversion, &conversion->inputs[0].stream, lineage_of(xml));
+        if (is_stand_in(conversion, column.lineage))
+            remark_on_stand_in(conversion, column.name);
         bool is_loose = cache != FULL_CACHE && column.type.kind == WEIR_TEXT;
         put_format(conversion->importer, keys, column.name, "%s%s", reference, is_loose ? " nocase nopad" : "");
     }
@@ -134,20 +134,24 @@ void convert_lookup(struct conversion *conversion)
     const struct xml *xml = conversion->xml;
     long cache = number_in(xml_property(xml, "CacheType")),
          megabytes = number_in(xml_property(xml, "MaxMemoryUsage64"));
+    const char *sheet = is_on_workbook(conversion) ? emit_sheet_reference(conversion) : NULL;
     struct emitted lookup = emit(conversion, NULL, "lookup", &conversion->inputs[0].stream);
-    set_reference(conversion, lookup, cache);
+    if (sheet)
+        set_text(conversion, lookup, "reference", sheet);
+    else
+        set_reference(conversion, lookup, cache);
     set_keys(conversion, lookup, cache);
     publish(conversion, output_at(conversion, 0), set_fetched_columns(conversion, lookup));
     if (cache == FULL_CACHE)
         set_text(conversion, lookup, "nulls_equal", "true");
-    else
+    else if (!sheet)
         set_text(conversion, lookup, "cache", cache == PARTIAL_CACHE ? "partial" : "none");
-    if (cache == PARTIAL_CACHE && megabytes > 0)
+    if (!sheet && cache == PARTIAL_CACHE && megabytes > 0)
         set_text(conversion, lookup, "max_memory", weir_format(conversion->arena, "%ldMB", megabytes));
     if (!is_true(xml_property(xml, "TreatDuplicateKeysAsError")))
         set_text(conversion, lookup, "duplicates", "first");
     handle_misses(conversion, lookup);
-    if (!manager_is(conversion->manager, "CACHE"))
+    if (!sheet && !manager_is(conversion->manager, "CACHE"))
         set_value(conversion, lookup, "reference_columns", reference_columns(conversion));
 }
 

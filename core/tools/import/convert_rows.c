@@ -2,33 +2,73 @@
 #include "tools/import/conversion.h"
 
 #include "tools/import/expression.h"
-#include "tools/import/locales.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The expression for one new or replaced column. */
 typedef const char *column_rule(struct conversion *conversion, const struct xml *column);
 
+/* What a failure of the column does. A conversion to text can fail only by being too long. */
+static unsigned handling_of(const struct conversion *conversion, const struct xml *column)
+{
+    unsigned errors = disposition_of(column, "errorRowDisposition"),
+             truncation = disposition_of(column, "truncationRowDisposition");
+    bool is_text = type_of(column).kind == WEIR_TEXT;
+    if (is_text &&
+        (truncation == REDIRECTS || (truncation == FAILS && strcmp(conversion->item->kind, "Data Conversion") == 0)))
+        return truncation;
+    errors = errors ? errors : disposition_of(output_at(conversion, 0), "errorRowDisposition");
+    return errors ? errors : FAILS;
+}
+
+struct derivation {
+    struct weir_node *by_handling[REDIRECTS + 1], *all;
+    unsigned handlings, of_replaced;
+};
+
+static void add_derived(struct conversion *conversion, struct derivation *derivation, const struct xml *column,
+                        const char *name, column_rule *rule)
+{
+    unsigned handling = handling_of(conversion, column);
+    const char *expression = rule(conversion, column);
+    if (!derivation->by_handling[handling])
+        derivation->by_handling[handling] = value_in_block_style(new_map(conversion));
+    put_text(conversion->importer, derivation->by_handling[handling], name, expression);
+    put_text(conversion->importer, derivation->all, name, expression);
+    derivation->handlings |= handling;
+    derivation->of_replaced |= strcmp(column->tag, "inputColumn") == 0 ? handling : 0;
+}
+
+/* Columns that handle errors in different ways get a component for each. All must see the values as they arrived, so
+ * that is done only if the last has every column that is replaced. */
 static void derive_columns(struct conversion *conversion, column_rule *rule)
 {
     const struct stream *input = &conversion->inputs[0].stream;
     struct stream output = stream_from(conversion, input, input->from, NULL);
-    struct weir_node *columns = value_in_block_style(new_map(conversion));
+    struct derivation derivation = {.all = value_in_block_style(new_map(conversion))};
     XML_EACH (column, conversion->inputs[0].xml, "inputColumn")
         if (is_word(xml_attribute(column, "usageType"), "readWrite"))
-            put_text(conversion->importer, columns, need_column(conversion, input, lineage_of(column)).name,
-                     rule(conversion, column));
+            add_derived(conversion, &derivation, column, need_column(conversion, input, lineage_of(column)).name, rule);
     XML_EACH (column, output_at(conversion, 0), "outputColumn")
-        put_text(conversion->importer, columns, add_output_column(conversion, &output, column),
-                 rule(conversion, column));
-
-    if (columns && columns->count) {
-        struct emitted derived = emit(conversion, NULL, "derived_column", input);
-        set_value(conversion, derived, "columns", columns);
-        handle_row_errors(conversion, derived, input);
-        output.from = derived.name;
-    } else {
+        add_derived(conversion, &derivation, column, add_output_column(conversion, &output, column), rule);
+    if (!derivation.handlings)
         publish_empty(conversion, error_output(conversion), input);
+
+    bool is_parted = derivation.of_replaced <= (derivation.handlings & -derivation.handlings), is_first = true;
+    for (unsigned handling = REDIRECTS; handling; handling >>= 1) {
+        if (!(derivation.handlings & handling) || (!is_first && !is_parted))
+            continue;
+        const struct weir_node *columns = is_parted ? derivation.by_handling[handling] : derivation.all;
+        struct emitted derived = emit(conversion, is_first ? NULL : "rest", "derived_column", &output);
+        set_value(conversion, derived, "columns", columns);
+        set_cast_locale(conversion, derived.node, columns);
+        if (is_first)
+            set_row_errors(conversion, derived, input, is_parted ? handling : derivation.handlings);
+        else if (handling == IGNORES)
+            set_text(conversion, derived, "on_error", "ignore");
+        output.from = derived.name;
+        is_first = false;
     }
     publish(conversion, output_at(conversion, 0), output);
 }
@@ -46,61 +86,20 @@ void convert_derived_column(struct conversion *conversion)
 static struct imported_column source_of(struct conversion *conversion, const struct xml *column, const char *property)
 {
     const char *lineage = id_property(conversion, column, property);
+    if (is_stand_in(conversion, lineage))
+        mark_stand_in(conversion, lineage_of(column));
     return need_column(conversion, &conversion->inputs[0].stream, *lineage ? lineage : lineage_of(column));
 }
 
 static const char *by_conversion(struct conversion *conversion, const struct xml *column)
 {
     struct imported_column source = source_of(conversion, column, "SourceInputColumnLineageID");
-    const char *cast =
-        fit_to_column(conversion, expression_name(conversion->importer, source.name), source.type, column);
-    remark_on_casts(conversion, cast, 1U << source.type.kind);
-    return cast;
+    return cast_to_column(conversion, expression_name(conversion->importer, source.name), source.type, column);
 }
 
-/* Whether a cast would not read the text as the package's locale spells it. */
-static bool reads_by_locale(struct conversion *conversion, const struct xml *column)
-{
-    enum weir_kind kind = type_of(column).kind;
-    bool has_fraction = kind == WEIR_DECIMAL || kind == WEIR_FLOAT;
-    return source_of(conversion, column, "SourceInputColumnLineageID").type.kind == WEIR_TEXT &&
-           (kind == WEIR_DATE || kind == WEIR_TIMESTAMP || kind == WEIR_TIMESTAMPTZ ||
-            (has_fraction && has_decimal_comma(locale_of(conversion->xml))));
-}
-
-static void convert_copies(struct conversion *conversion)
-{
-    struct importer *importer = conversion->importer;
-    const struct stream *input = &conversion->inputs[0].stream;
-    struct stream copied = stream_from(conversion, input, input->from, NULL), converted = {0};
-    struct weir_node *copies = new_map(conversion), *types = new_map(conversion);
-    XML_EACH (column, output_at(conversion, 0), "outputColumn") {
-        struct imported_column source = source_of(conversion, column, "SourceInputColumnLineageID");
-        const char *name = add_output_column(conversion, &copied, column);
-        put_text(importer, copies, name, expression_name(importer, source.name));
-        if (!weir_types_equal(source.type, type_of(column)))
-            put_text(importer, types, name, weir_type_label(type_of(column)).text);
-        add_output_column(conversion, &converted, column);
-    }
-    copied = apply_expressions(conversion, "copies", &copied, copies);
-    struct emitted component = emit(conversion, NULL, "data_conversion", &copied);
-    set_value(conversion, component, "columns", types);
-    set_text_style(conversion, component, locale_of(conversion->xml), &converted);
-    publish(conversion, output_at(conversion, 0), stream_from(conversion, &copied, component.name, NULL));
-    for (size_t i = input->count; i < copied.count; i++)
-        copied.columns[i].lineage = "";
-    handle_row_errors(conversion, component, &copied);
-}
-
-/* It adds converted copies, where weir's Data Conversion works in place; so casts serve, unless the locale counts. */
+/* It adds converted copies, where weir's Data Conversion works in place; so casts serve. */
 void convert_data_conversion(struct conversion *conversion)
 {
-    XML_EACH (column, output_at(conversion, 0), "outputColumn") {
-        if (reads_by_locale(conversion, column)) {
-            convert_copies(conversion);
-            return;
-        }
-    }
     derive_columns(conversion, by_conversion);
 }
 
@@ -117,8 +116,8 @@ void convert_copy_column(struct conversion *conversion)
 static const char *by_mapping(struct conversion *conversion, const struct xml *column)
 {
     /* Packages hold the flags of Windows's LCMapString, not the numbers that SSIS's manual lists. */
-    enum { LOWER_CASE = 0x100, UPPER_CASE = 0x200 };
-    long flags = number_in(xml_property(column, "MapFlags"));
+    enum { LOWER_CASE = 0x100, UPPER_CASE = 0x200, LINGUISTIC_CASING = 0x1000000 };
+    long flags = number_in(xml_property(column, "MapFlags")) & ~(long)LINGUISTIC_CASING;
     if (flags != LOWER_CASE && flags != UPPER_CASE)
         give_up(conversion, "it does more than change case");
     const char *name = source_of(conversion, column, "InputColumnLineageId").name;
@@ -188,6 +187,7 @@ void convert_conditional_split(struct conversion *conversion)
     }
     set_value(conversion, split, "cases", cases);
     set_text(conversion, split, "null_condition", "error");
+    set_cast_locale(conversion, split.node, cases);
     publish(conversion, otherwise, stream_from(conversion, input, split.name, "default"));
     handle_row_errors(conversion, split, input);
 }
@@ -196,8 +196,20 @@ void convert_multicast(struct conversion *conversion)
 {
     XML_EACH (output, conversion->xml, "output")
         publish(conversion, output, conversion->inputs[0].stream);
-    remark(conversion->importer, conversion->item, WEIR_IMPORT_MAPPED, "Its readers now read %s directly.",
-           conversion->inputs[0].stream.from);
+}
+
+/* It dealt buffers to its outputs so as to use more threads, which weir does unasked. */
+void convert_distributor(struct conversion *conversion)
+{
+    bool is_taken = false;
+    XML_EACH (output, conversion->xml, "output") {
+        if (is_taken)
+            publish_empty(conversion, output, &conversion->inputs[0].stream);
+        else
+            publish(conversion, output, conversion->inputs[0].stream);
+        is_taken |= is_wired(conversion, output);
+    }
+    DIFFERS(conversion, "All rows now go to its first output.");
 }
 
 void convert_row_count(struct conversion *conversion)

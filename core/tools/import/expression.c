@@ -2,22 +2,20 @@
 
 #include "base/host.h"
 #include "data/expr/lexer.h"
+#include "tools/import/casts.h"
 #include "tools/import/conversion.h"
 #include "tools/import/locales.h"
 #include "weir/expression.h"
 #include "weir/plan.h"
 
-#include <ctype.h>
 #include <string.h>
-
-/* Rewriting casts takes a call for each that is nested. A longer expression keeps its casts, which refuse long text. */
-#define LONGEST_TO_CUT 20000
 
 struct expression_import {
     struct conversion *conversion;
     const struct stream *stream;
     struct weir_text text;
-    unsigned variables, kinds_used;
+    unsigned variables;
+    const char *stand_in; /* a column that it uses, whose value is not SSIS's */
 };
 
 const char *expression_name(struct importer *importer, const char *name)
@@ -96,15 +94,6 @@ static void add_variable(struct expression_import *translation, const char *name
     }
 }
 
-/* What a DT_DATE is in SSIS, and so what a cast to a number gives. */
-#define DAYS_SINCE_1899 "(DATEDIFF(\"ss\",(DT_DBTIMESTAMP)\"1899-12-30\",%s) / 86400.0)"
-
-static bool ends_in_number_cast(const struct weir_text *text)
-{
-    const char *cast = strrchr(weir_text_string(text), '(');
-    return cast && is_one_of(cast, strlen(cast), "(DT_I4)|(DT_I8)|(DT_UI4)|(DT_UI8)|(DT_R4)|(DT_R8)");
-}
-
 /* Reads #{id} or #12. An id may hold braces, but ends with the bracket after its column's name. */
 static size_t add_column_by_id(struct expression_import *translation, const char *expression)
 {
@@ -114,12 +103,9 @@ static size_t add_column_by_id(struct expression_import *translation, const char
     size_t length = end ? (size_t)(end + 1 - start) : braced ? strcspn(start, "}") : strspn(start, "0123456789");
     const char *lineage = weir_format(conversion->arena, "%.*s", (int)length, start);
     struct imported_column column = need_column(conversion, translation->stream, lineage);
-    const char *name = expression_name(conversion->importer, column.name);
-    translation->kinds_used |= 1U << column.type.kind;
-    if (column.type.kind == WEIR_TIMESTAMP && ends_in_number_cast(&translation->text))
-        weir_text_format(&translation->text, DAYS_SINCE_1899, name);
-    else
-        weir_text_add(&translation->text, name);
+    weir_expression_add_name(&translation->text, column.name);
+    if (is_stand_in(conversion, lineage))
+        translation->stand_in = column.name;
     return (size_t)(start - expression) + length + (braced && start[length]);
 }
 
@@ -157,82 +143,27 @@ static void translate(struct expression_import *translation, const char *express
     }
 }
 
-/* Gives up on an expression that weir does not accept. */
-static struct weir_type expression_type(struct conversion *conversion, const struct stream *stream, const char *text)
+static struct weir_expression_scope scope_of(struct conversion *conversion, const struct stream *stream)
 {
     const struct weir_node *given = conversion->importer->parameters;
-    struct weir_schema schema = {.fields = WEIR_ARENA_NEW(conversion->arena, struct weir_field, stream->count),
-                                 .count = stream->count};
+    struct weir_schema *schema = WEIR_ARENA_NEW(conversion->arena, struct weir_schema, 1);
+    struct weir_field *fields = WEIR_ARENA_NEW(conversion->arena, struct weir_field, stream->count);
     struct weir_parameter *parameters = WEIR_ARENA_NEW(conversion->arena, struct weir_parameter, given->count);
-    struct weir_type type = {0};
-    if (!schema.fields || !parameters)
-        return type;
+    if (!schema || !fields || !parameters)
+        return (struct weir_expression_scope){0};
+    *schema = (struct weir_schema){.fields = fields, .count = stream->count};
     for (size_t i = 0; i < stream->count; i++)
-        schema.fields[i] = (struct weir_field){stream->columns[i].name, stream->columns[i].type};
+        fields[i] = (struct weir_field){stream->columns[i].name, stream->columns[i].type};
     for (size_t i = 0; i < given->count; i++)
         parameters[i] =
             (struct weir_parameter){.name = given->items[i].key, .value = weir_parameter_written(&given->items[i])};
-    struct weir_expression_scope scope = {.schema = &schema, .parameters = parameters, .parameter_count = given->count};
-    struct weir_expression_error error = {0};
-    if (!weir_expression_check(conversion->arena->memory, &scope, text, &type, &error)) {
-        conversion->arena->exhausted |= !error.cause.message[0];
-        give_up(conversion, "weir does not accept the expression %s: %s", text, error.cause.message);
-    }
-    return type;
+    return (struct weir_expression_scope){.schema = schema, .parameters = parameters, .parameter_count = given->count};
 }
 
-/* The length of the literal, [name], word or other character that starts here, or of a whole (group). */
-static size_t piece_length(const char *expression)
+static struct cast_rules cast_rules_of(const struct conversion *conversion, const struct xml *owner)
 {
-    size_t length = 0, depth = 0;
-    do {
-        const char *at = expression + length;
-        size_t digits = strspn(at, "0123456789");
-        depth += (size_t)(*at == '(') - (depth && *at == ')');
-        length += *at == '"' ? literal_length(at)
-                             : MAX(*at == '[' ? bracketed_length(at) : digits + word_length(at + digits), 1);
-    } while (depth && expression[length]);
-    return length;
-}
-
-static bool is_one_term(const char *expression)
-{
-    return !*expression || !expression[piece_length(expression)];
-}
-
-/* What a cast applies to: further casts and signs, and then a value or a call. */
-static size_t operand_length(const char *expression)
-{
-    size_t length = 0;
-    while (expression[length] && (strchr(" -!~@", expression[length]) || strncmp(expression + length, "(DT_", 4) == 0))
-        length += piece_length(expression + length);
-    if (expression[length])
-        length += piece_length(expression + length);
-    while (expression[length] == '(' || expression[length] == '.' || isdigit((unsigned char)expression[length]))
-        length += piece_length(expression + length);
-    return length;
-}
-
-/* Where truncation was ignored, (DT_WSTR,5)x cut x, and weir's cast never does. So it becomes LEFT((DT_NTEXT)x,5). */
-static void add_with_cuts(struct weir_text *text, const char *expression, const char *end)
-{
-    while (expression < end) {
-        bool is_cast = strncmp(expression, "(DT_WSTR,", 9) == 0 || strncmp(expression, "(DT_STR,", 8) == 0;
-        size_t length = *expression == '(' && !is_cast ? 1 : piece_length(expression);
-        if (is_cast) {
-            const char *operand = expression + length;
-            length += operand_length(operand);
-            weir_text_add(text, "LEFT((DT_NTEXT)");
-            add_with_cuts(text, operand, expression + length);
-            weir_text_format(text, ",%ld)", number_in(strchr(expression, ',') + 1));
-        } else {
-            length += is_one_of(expression, length, "NULL") && expression[length] == '('
-                          ? piece_length(expression + length)
-                          : 0;
-            weir_text_append(text, expression, length);
-        }
-        expression += length;
-    }
+    return (struct cast_rules){locale_of(conversion->xml),
+                               disposition_of(owner, "truncationRowDisposition") == IGNORES};
 }
 
 /* Before 2012, an input column does not repeat its type. */
@@ -242,28 +173,26 @@ static const struct xml *typed_column(const struct conversion *conversion, const
     return *xml_attribute(column, "cachedDataType") || !origin ? column : origin;
 }
 
-/* An overflow that failed the package need not fail the flow, but one that was redirected or ignored must still be. */
-static bool handles_overflow(struct conversion *conversion, const struct xml *column)
+const char *cast_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
+                           const struct xml *column)
 {
-    const char *cast = cast_to(conversion->importer, typed_column(conversion, column));
-    const char *disposition = xml_attribute(column, "errorRowDisposition");
-    return is_one_of(cast, strlen(cast), "(DT_I1)|(DT_I2)|(DT_I4)|(DT_UI1)|(DT_UI2)|(DT_UI4)") &&
-           is_one_of(disposition, strlen(disposition), "RedirectRow|IgnoreFailure");
+    return ssis_cast(conversion->importer, cast_to(conversion->importer, typed_column(conversion, column)), expression,
+                     type, cast_rules_of(conversion, column));
 }
 
-const char *fit_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
-                          const struct xml *column)
+/* A new column's length and range come from its expression, so they are checked only where a failure was handled. */
+static bool needs_cast(struct conversion *conversion, struct weir_type type, const struct xml *column)
 {
     const struct xml *typed = typed_column(conversion, column);
-    const char *truncation = xml_attribute(column, "truncationRowDisposition");
-    long length = number_in(xml_either(typed, "length", "cachedLength"));
-    bool is_limited = type_of(typed).kind == WEIR_TEXT && length > 0;
-    bool cuts = is_limited && is_word(truncation, "IgnoreFailure");
-    if (!weir_types_equal(type, type_of(typed)) || (is_limited && is_word(truncation, "RedirectRow")) ||
-        handles_overflow(conversion, column))
-        expression = weir_format(conversion->arena, is_one_term(expression) ? "%s%s" : "%s(%s)",
-                                 cuts ? "(DT_NTEXT)" : cast_to(conversion->importer, typed), expression);
-    return cuts ? weir_format(conversion->arena, "LEFT(%s,%ld)", expression, length) : expression;
+    const char *cast = cast_to(conversion->importer, typed);
+    unsigned errors = disposition_of(column, "errorRowDisposition"),
+             truncation = disposition_of(column, "truncationRowDisposition");
+    if (!weir_types_equal(type, type_of(typed)))
+        return true;
+    if (weir_starts_with(cast, "(DT_WSTR"))
+        return truncation > FAILS ||
+               (truncation == FAILS && errors == FAILS && strcmp(column->tag, "inputColumn") == 0);
+    return errors > FAILS && is_one_of(cast, strlen(cast), "(DT_I1)|(DT_I2)|(DT_I4)|(DT_UI1)|(DT_UI2)|(DT_UI4)");
 }
 
 const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream)
@@ -273,14 +202,31 @@ const char *import_expression(struct conversion *conversion, const struct xml *o
     const char *saved = xml_property(owner, "Expression");
     translate(&translation, *saved ? saved : xml_property(owner, "FriendlyExpression"));
     const char *text = weir_text_keep(&translation.text, conversion->arena);
-    if (strlen(text) <= LONGEST_TO_CUT && is_word(xml_attribute(owner, "truncationRowDisposition"), "IgnoreFailure")) {
-        struct weir_text cutting = {.memory = conversion->arena->memory};
-        add_with_cuts(&cutting, text, text + strlen(text));
-        text = weir_text_keep(&cutting, conversion->arena);
+    bool is_condition = strcmp(owner->tag, "output") == 0;
+    if (translation.stand_in && (is_condition || strpbrk(text, "=<>")))
+        remark_on_stand_in(conversion, translation.stand_in);
+    else if (translation.stand_in)
+        mark_stand_in(conversion, lineage_of(owner));
+
+    struct weir_expression_scope scope = scope_of(conversion, stream);
+    struct weir_expression_error error = {0};
+    struct weir_type type = {0};
+    text = with_ssis_casts(conversion->importer, &scope, text, cast_rules_of(conversion, owner));
+    if (!weir_expression_check(conversion->arena->memory, &scope, text, &type, &error)) {
+        conversion->arena->exhausted |= !error.cause.message[0];
+        give_up(conversion, "weir does not accept the expression %s: %s", text, error.cause.message);
     }
-    struct weir_type type = expression_type(conversion, stream, text);
-    if (strcmp(owner->tag, "output") != 0)
-        text = fit_to_column(conversion, text, type, owner);
-    remark_on_casts(conversion, text, translation.kinds_used);
-    return text;
+    return !is_condition && needs_cast(conversion, type, owner) ? cast_to_column(conversion, text, type, owner) : text;
+}
+
+void set_cast_locale(struct conversion *conversion, struct weir_node *component, const struct weir_node *expressions)
+{
+    unsigned kinds = 0, kinds_used = 0;
+    for (size_t i = 0; expressions && i < expressions->count; i++)
+        kinds |= kinds_cast_to(expressions->items[i].text);
+    set_locale(conversion->importer, component, locale_of(conversion->xml), kinds);
+    XML_EACH (column, conversion->inputs[0].xml, "inputColumn")
+        kinds_used |= 1U << type_of(typed_column(conversion, column)).kind;
+    if (kinds & 1U << WEIR_TEXT && kinds_used & (1U << WEIR_DECIMAL | 1U << WEIR_FLOAT | 1U << WEIR_TIMESTAMP))
+        DIFFERS(conversion, TEXT_FORMS_DIFFER);
 }

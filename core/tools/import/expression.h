@@ -11,9 +11,11 @@ struct stream;
 
 /* The Expression property of an output, or of a column, whose type the result is made to fit. */
 const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream);
-/* Casts an expression of type `type` to the column's type, if that differs or its length or range matters. */
-const char *fit_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
-                          const struct xml *column);
+/* Sets what the casts in a component's `expressions` need to read text by the package's locale. */
+void set_cast_locale(struct conversion *conversion, struct weir_node *component, const struct weir_node *expressions);
+/* Casts an expression of type `type` to the column's type, by its truncation disposition. */
+const char *cast_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
+                           const struct xml *column);
 
 /* A system variable that the package fixes, such as its name, becomes a literal; the others stay variables. */
 const char *system_variable_text(struct conversion *conversion, const char *name);

@@ -1,7 +1,5 @@
 #include "tools/import/locales.h"
 
-#include <string.h>
-
 enum { ENGLISH_US = 1033, ENGLISH_PHILIPPINES = 13321, SPANISH_US = 21514, INVARIANT = 0x7F, LANGUAGE_BITS = 0x3FF };
 
 long locale_of(const struct xml *element)
@@ -54,35 +52,14 @@ static const char *date_order_of(long locale)
     return is_among(locale, month_first, WEIR_COUNT(month_first)) ? "month_first" : "day_first";
 }
 
-void set_text_style(struct conversion *conversion, struct emitted component, long locale, const struct stream *read)
+void set_locale(struct importer *importer, struct weir_node *component, long locale, unsigned kinds)
 {
-    for (size_t i = 0; is_known(locale) && i < read->count; i++) {
-        enum weir_kind kind = read->columns[i].type.kind;
-        if (kind == WEIR_DECIMAL || kind == WEIR_FLOAT)
-            set_text(conversion, component, "decimal_mark", has_decimal_comma(locale) ? "comma" : "point");
-        if ((kind == WEIR_DATE || kind == WEIR_TIMESTAMP || kind == WEIR_TIMESTAMPTZ) && date_order_of(locale))
-            set_text(conversion, component, "date_order", date_order_of(locale));
+    if (!is_known(locale))
+        return;
+    if (kinds & (1U << WEIR_DECIMAL | 1U << WEIR_FLOAT))
+        put_text(importer, component, "decimal_mark", has_decimal_comma(locale) ? "comma" : "point");
+    if (kinds & (1U << WEIR_DATE | 1U << WEIR_TIMESTAMP | 1U << WEIR_TIMESTAMPTZ) && date_order_of(locale)) {
+        put_text(importer, component, "date_order", date_order_of(locale));
+        put_text(importer, component, "first_year", "1930");
     }
-}
-
-static bool holds_any(const char *expression, const char *const *casts)
-{
-    for (; *casts; casts++)
-        if (strstr(expression, *casts))
-            return true;
-    return false;
-}
-
-void remark_on_casts(struct conversion *conversion, const char *expression, unsigned kinds_used)
-{
-    static const char *const to_text[] = {"(DT_WSTR", "(DT_STR", "(DT_NTEXT", NULL};
-    static const char *const to_fraction[] = {"(DT_R4", "(DT_R8", "(DT_CY", "(DT_DECIMAL", "(DT_NUMERIC", NULL};
-    static const char *const to_date[] = {"(DT_DATE", "(DT_DBDATE", "(DT_DBTIMESTAMP", NULL};
-    bool uses_text = kinds_used & 1U << WEIR_TEXT, uses_fraction = kinds_used & (1U << WEIR_DECIMAL | 1U << WEIR_FLOAT);
-    if (has_decimal_comma(locale_of(conversion->xml)) &&
-        ((uses_text && holds_any(expression, to_fraction)) || (uses_fraction && holds_any(expression, to_text))))
-        DIFFERS(conversion,
-                "The package's locale has a decimal comma, but a cast now writes 1.5, and reads 1.234 as a fraction.");
-    if (uses_text && holds_any(expression, to_date))
-        DIFFERS(conversion, "A cast no longer goes by the locale, so a date such as 03/04/2021 is a row error.");
 }

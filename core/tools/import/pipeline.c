@@ -93,8 +93,21 @@ static bool has_unpublished_output(const struct conversion *conversion)
     return false;
 }
 
+static bool has_readers(const struct conversion *conversion)
+{
+    XML_EACH (output, conversion->xml, "output")
+        if (is_wired(conversion, output))
+            return true;
+    return false;
+}
+
 static void convert_known_kind(struct conversion *conversion, const struct component_kind *kind)
 {
+    size_t first = conversion->pipeline->emitted_count;
+    if (kind->min_inputs && !conversion->input_count && !has_readers(conversion)) {
+        DIFFERS(conversion, "Nothing was wired to it or from it, so it was left out.");
+        return;
+    }
     if (conversion->input_count < kind->min_inputs) {
         give_up(conversion, "its input is not wired in the package");
         return;
@@ -110,6 +123,10 @@ static void convert_known_kind(struct conversion *conversion, const struct compo
         kind->convert(conversion);
     if (has_unpublished_output(conversion))
         give_up(conversion, "it has an output that weir's %s lacks", kind->title);
+    /* It stood at an end and did nothing, as a bare Multicast; but weir lets no redirected rows go unread. */
+    if (conversion->pipeline->emitted_count == first && conversion->input_count && !has_readers(conversion))
+        emit(conversion, NULL, "row_count", &conversion->inputs[0].stream);
+    account_for_component(conversion, kind);
 }
 
 /* The report's remarks go into the file too, and the item is named after what stands for the component. */
@@ -145,7 +162,9 @@ static void convert_component(struct pipeline *pipeline, const struct pipeline_n
     if (kind)
         convert_known_kind(&conversion, kind);
     else
-        give_up(&conversion, "weir has no such component");
+        give_up(&conversion, "%s",
+                *xml_property(box->xml, "ScriptLanguage") ? "its code must be written again in Lua"
+                                                          : "weir has no such component");
     if (conversion.refusal) {
         pipeline->emitted_count = first;
         item->remarks = NULL;
@@ -196,6 +215,10 @@ static long widest_row(const struct xml *xml)
     return widest;
 }
 
+static const struct known_settings pipeline_settings = {
+    "defaultBufferMaxRows|defaultBufferSize|autoAdjustBufferSize",
+    "id|name|description|version|engineThreads|runInOptimizedMode|BLOBTempStoragePath|bufferTempStoragePath"};
+
 static void set_flow_settings(struct importer *importer, const struct xml *task, const struct xml *xml,
                               struct weir_node *flow)
 {
@@ -221,8 +244,10 @@ void import_pipeline(struct importer *importer, const struct xml *task, struct w
     struct pipeline_graph graph = {.pipeline = {.importer = importer, .task = task, .name = item->name}};
     struct pipeline *pipeline = &graph.pipeline;
     pipeline->names = weir_value_map(&importer->arena);
-    pipeline->by_id = pipeline->sources = pipeline->wired = pipeline->streams = graph.box_of_output = empty;
+    pipeline->by_id = pipeline->sources = pipeline->wired = pipeline->streams = pipeline->stand_ins =
+        graph.box_of_output = empty;
     set_flow_settings(importer, task, xml, flow);
+    account_for_settings(&(struct mention){importer, task, item}, xml, &pipeline_settings, 1);
     struct weir_node *components = value_section(&importer->arena, flow, "components");
     if (!is_within_limits(xml)) {
         remark(importer, item, WEIR_IMPORT_NEEDS_PERSON,

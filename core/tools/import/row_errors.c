@@ -5,23 +5,44 @@
 
 #include <string.h>
 
-enum { FAILS = 1, IGNORES = 2, REDIRECTS = 4 };
 enum { ERROR_CODE = 1, ERROR_COLUMN = 2 };
 
-static unsigned dispositions(const struct xml *component, const char *attribute)
+unsigned disposition_of(const struct xml *holder, const char *attribute)
+{
+    const char *disposition = xml_attribute(holder, attribute);
+    return is_word(disposition, "FailComponent")   ? FAILS
+           : is_word(disposition, "IgnoreFailure") ? IGNORES
+           : is_word(disposition, "RedirectRow")   ? REDIRECTS
+                                                   : 0;
+}
+
+unsigned dispositions(const struct conversion *conversion, const char *attribute)
 {
     static const char *const holders[] = {"input", "inputColumn", "output", "outputColumn"};
     unsigned found = 0;
-    for (size_t i = 0; i < WEIR_COUNT(holders); i++) {
-        XML_EACH_BELOW (holder, component, holders[i]) {
-            const char *disposition = xml_attribute(holder, attribute);
-            found |= is_word(disposition, "FailComponent")   ? FAILS
-                     : is_word(disposition, "IgnoreFailure") ? IGNORES
-                     : is_word(disposition, "RedirectRow")   ? REDIRECTS
-                                                             : 0;
-        }
-    }
+    for (size_t i = 0; i < WEIR_COUNT(holders); i++)
+        XML_EACH_BELOW (holder, conversion->part ? conversion->part : conversion->xml, holders[i])
+            found |= disposition_of(holder, attribute);
     return found;
+}
+
+void mark_stand_in(struct conversion *conversion, const char *lineage)
+{
+    if (*lineage)
+        name_table_put(&conversion->pipeline->stand_ins, lineage, lineage);
+}
+
+bool is_stand_in(const struct conversion *conversion, const char *lineage)
+{
+    return lineage && name_table_get(&conversion->pipeline->stand_ins, lineage);
+}
+
+void remark_on_stand_in(struct conversion *conversion, const char *column)
+{
+    remark(conversion->importer, conversion->item, WEIR_IMPORT_NEEDS_PERSON,
+           "It decides by %s, which no longer holds SSIS's number for the cause or the column. Use ErrorMessage, or "
+           "ErrorColumn, which holds the column's name.",
+           column);
 }
 
 void publish_redirected(struct conversion *conversion, const struct xml *output, struct stream stream)
@@ -99,8 +120,10 @@ static struct stream error_stream(struct conversion *conversion, struct emitted 
 
     struct weir_node *columns = new_map(conversion);
     XML_EACH (xml, is_wired(conversion, output) ? output : NULL, "outputColumn") {
-        if (add_error_number(conversion, &stream, xml, columns))
+        if (add_error_number(conversion, &stream, xml, columns)) {
+            mark_stand_in(conversion, lineage_of(xml));
             continue;
+        }
         const char *name = xml_attribute(xml, "name");
         struct imported_column *column = column_named(&stream, name);
         XML_EACH (original, column ? NULL : output_at(conversion, 0), "outputColumn")
@@ -118,18 +141,15 @@ static struct stream error_stream(struct conversion *conversion, struct emitted 
         put_text(conversion->importer, columns, add_column(conversion, &stream, lineage_of(xml), name, text), row);
     }
     if (is_wired(conversion, output))
-        DIFFERS(
-            conversion,
-            "On its error output, ErrorCode is always %s and the column's id 0; weir's ErrorMessage and ErrorColumn "
-            "tell the cause.",
-            usual_error_code(conversion));
+        DIFFERS(conversion, "On its error output, ErrorCode is always that of the commonest cause, and ErrorColumn's "
+                            "id is 0. weir's ErrorMessage and ErrorColumn tell the cause.");
     return apply_expressions(conversion, "errors", &stream, columns);
 }
 
 void make_room_for_errors(struct conversion *conversion)
 {
-    unsigned found = dispositions(conversion->xml, "errorRowDisposition") |
-                     dispositions(conversion->xml, "truncationRowDisposition");
+    unsigned found =
+        dispositions(conversion, "errorRowDisposition") | dispositions(conversion, "truncationRowDisposition");
     if (conversion->input_count != 1 || !(found & REDIRECTS))
         return;
     struct stream *input = &conversion->inputs[0].stream;
@@ -144,22 +164,19 @@ void make_room_for_errors(struct conversion *conversion)
 
 void handle_row_errors(struct conversion *conversion, struct emitted component, const struct stream *rows)
 {
-    const struct xml *output = error_output(conversion);
-    const char *type = weir_node_text(component.node, "type");
-    bool checks_lengths = type && strcmp(type, "derived_column") == 0;
-    unsigned errors = dispositions(conversion->xml, "errorRowDisposition");
-    unsigned truncations = dispositions(conversion->xml, "truncationRowDisposition");
-    if (checks_lengths)
-        errors |= truncations & REDIRECTS;
-    else if (truncations & (IGNORES | REDIRECTS))
-        DIFFERS(conversion, "Text that was too long for its column was cut or redirected; weir passes it on whole.");
+    set_row_errors(conversion, component, rows, dispositions(conversion, "errorRowDisposition"));
+}
 
-    const char *setting = errors & REDIRECTS ? "redirect" : errors == IGNORES ? "ignore" : "fail";
-    if (errors & (errors - 1))
+void set_row_errors(struct conversion *conversion, struct emitted component, const struct stream *rows,
+                    unsigned handlings)
+{
+    const struct xml *output = error_output(conversion);
+    const char *setting = handlings & REDIRECTS ? "redirect" : handlings == IGNORES ? "ignore" : "fail";
+    if (handlings & (handlings - 1))
         DIFFERS(conversion, "Its columns handled errors in different ways; now on_error: %s holds for all.", setting);
-    if (errors & REDIRECTS || errors == IGNORES)
+    if (handlings & REDIRECTS || handlings == IGNORES)
         set_text(conversion, component, "on_error", setting);
-    if (errors & REDIRECTS)
+    if (handlings & REDIRECTS)
         publish_redirected(conversion, output, error_stream(conversion, component, rows, output));
     else
         publish_empty(conversion, output, rows);

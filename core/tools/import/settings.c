@@ -3,13 +3,12 @@
 
 #include <string.h>
 
-static bool is_listed(struct importer *importer, const char *list, const char *name, const char *value)
+static bool is_listed(const char *list, const char *name, const char *value)
 {
     if (!list || is_one_of(name, strlen(name), list))
         return list != NULL;
-    const char *pair =
-        strlen(value) < sizeof(struct weir_label) ? weir_format(&importer->arena, "%s=%s", name, value) : "";
-    return *pair && is_one_of(pair, strlen(pair), list);
+    struct weir_label pair = weir_label_format("%s=%s", name, value);
+    return is_one_of(pair.text, strlen(pair.text), list);
 }
 
 static void account_for(const struct mention *mention, const char *name, const char *value,
@@ -18,8 +17,7 @@ static void account_for(const struct mention *mention, const char *name, const c
     if (!value[strspn(value, " \t\r\n")])
         return;
     for (size_t i = 0; i < count; i++)
-        if (is_listed(mention->importer, lists[i].converted, name, value) ||
-            is_listed(mention->importer, lists[i].harmless, name, value))
+        if (is_listed(lists[i].converted, name, value) || is_listed(lists[i].harmless, name, value))
             return;
     remark(mention->importer, mention->item, WEIR_IMPORT_NEEDS_PERSON,
            "Its setting %s (%s) was not converted, and may have changed results.", name,

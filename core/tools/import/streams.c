@@ -51,7 +51,7 @@ struct imported_column *find_column(const struct stream *stream, const char *lin
 struct imported_column *column_named(const struct stream *stream, const char *name)
 {
     WEIR_EACH (column, stream->columns, stream->count)
-        if (strcmp(column->name, name) == 0)
+        if (weir_names_match(column->name, name))
             return column;
     return NULL;
 }
@@ -72,6 +72,8 @@ const char *select_column(struct conversion *conversion, struct selection *selec
     if (!WEIR_ARENA_EXTEND(conversion->arena, selection->sources, selection->wanted.count))
         return "";
     selection->sources[selection->wanted.count] = source.name;
+    if (is_stand_in(conversion, source.lineage))
+        mark_stand_in(conversion, lineage);
     return add_column(conversion, &selection->wanted, lineage, name, source.type);
 }
 
