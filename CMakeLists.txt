@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(weir VERSION 0.3.0 DESCRIPTION "A terminal designer and engine for data flows" LANGUAGES C)
+project(weir VERSION 0.4.0 DESCRIPTION "A terminal designer and engine for data flows" LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

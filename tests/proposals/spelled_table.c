@@ -79,9 +79,10 @@ static struct spelled_cell make_date(const struct habits *habits)
 static struct spelled_cell make_timestamp(const struct habits *habits)
 {
     static const char *const zones[] = {"", "Z", "+00:00", "+01:00"};
+    static const char *const offsets[] = {"", "+00:00", "+00:00", "+01:00"};
     const char *day = TEXT("2026-02-%02u", 1 + draw(habits, 28)), *time = TEXT("%02u:30:00", draw(habits, 24));
     return (struct spelled_cell){.text = TEXT("%sT%s%s", day, time, zones[habits->variant % 4]),
-                                 .meaning = habits->variant % 4 < 3 ? TEXT("%s %s", day, time) : NULL};
+                                 .meaning = TEXT("%s %s%s", day, time, offsets[habits->variant % 4])};
 }
 
 static struct spelled_cell make_flag(const struct habits *habits)
