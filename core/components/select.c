@@ -105,7 +105,7 @@ static bool select_check(struct check *check)
         return false;
     check_set_output(check, 0, &schema, &order);
     check->component->detail = weir_arena_format(check->arena, "%zu of %zu columns", picks->count, input->schema.count);
-    return check_reads_only(check, 0, picks->columns, picks->count);
+    return check_link_picks(check, 0, picks) && check_reads_only(check, 0, picks->columns, picks->count);
 }
 
 static bool select_process(struct flow_operator *op, struct work *work)

@@ -46,7 +46,7 @@ static bool check_split(struct check *check)
         return false;
     check->component->detail = field->name;
     check_set_output(check, 0, &schema, &order);
-    return true;
+    return check_link(check, field->name, 0, config->column, false);
 }
 
 /* Takes the first part off the text. False if that was the last. */

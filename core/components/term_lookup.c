@@ -70,6 +70,10 @@ static bool check_term_lookup(struct check *check)
         return false;
     config->case_sensitive = setting_bool(&check->settings, "case_sensitive");
     config->prefers_longest = setting_is(&check->settings, "overlap", "longest");
+    if (!check_link(check, setting_text(&check->settings, "term_column"), 1,
+                    (size_t)weir_schema_find(&check_input(check, 1)->schema, setting_text(&check->settings, "term")),
+                    false))
+        return false;
     check_set_output(check, 0, &schema, &order);
     return check_reads_only(check, REFERENCE_INPUT, &config->term.parts[0].key.column, 1);
 }

@@ -55,6 +55,9 @@ static bool check_unpivot(struct check *check)
         !check_new_column(check, "key_column", &schema, TYPE_OF(WEIR_TEXT)) ||
         !check_new_column(check, "value_column", &schema, config->value_type))
         return false;
+    WEIR_EACH (column, config->turned.columns, config->turned.count)
+        if (!check_link(check, setting_text(&check->settings, "value_column"), 0, *column, false))
+            return false;
     config->keep_nulls = setting_bool(&check->settings, "keep_nulls");
     check_set_output(check, 0, &schema, &order);
     return true;

@@ -76,7 +76,7 @@ bool execution_run(struct execution *execution)
     if (execution->failed)
         attempt_stop(attempt, WEIR_FAILED, execution->failed, &execution->failure);
     /* A preview leaves out part of the flow, so nothing is to be concluded from it. */
-    if (!attempt->stopping && !run->options.preview)
+    if (!attempt->stopping && !run_only_looks(run))
         prepare(execution);
     close_operators(execution);
     return has_all_rows;

@@ -25,8 +25,9 @@ enum dispatch operator_dispatch_to_all(const struct flow_operator *op, unsigned 
 
 static bool is_tappable(const struct flow_operator *op)
 {
-    const struct weir_run_options *options = &running(op)->execution->run->options;
-    return options->tappable || options->preview || running(op)->execution->attempt->collector;
+    const struct weir_run *run = running(op)->execution->run;
+    return run->options.tappable || run->options.wire_break_count || run_only_looks(run) ||
+           running(op)->execution->attempt->collector;
 }
 
 bool operator_output_is_read(const struct flow_operator *op, size_t output)

@@ -6,7 +6,7 @@
 
 static bool forgives_for_preview(const struct flow_operator *op)
 {
-    return running(op)->execution->run->options.preview && op->component->internal->on_error == ON_ERROR_FAIL;
+    return run_only_looks(running(op)->execution->run) && op->component->internal->on_error == ON_ERROR_FAIL;
 }
 
 enum on_error operator_on_error(const struct flow_operator *op)

@@ -174,11 +174,18 @@ struct weir_run {
     size_t note_count;
     struct tap tap;
     struct name_table breakpoints;
+    struct weir_wire_stop wire_stop;
     bool paused;
     unsigned single_steps;
     uint64_t pace, next_work_time;
     uint64_t still_since, still_nanoseconds; /* for run_clock; the first is 0 while it goes */
 };
+
+/* A preview or a trace: it runs only a part of the flow, and goes on past row errors. */
+static inline bool run_only_looks(const struct weir_run *run)
+{
+    return run->options.preview || run->options.on_rows;
+}
 
 static inline struct running_operator *running(const struct flow_operator *op)
 {
@@ -293,5 +300,7 @@ void budget_forget_flow(struct execution *execution);
 void budget_explain_overrun(const struct weir_run *run, struct weir_error *error);
 void budget_size_buffers(struct execution *execution);
 
+bool breaks_observe(const struct running_operator *op, size_t output, const struct batch *batch,
+                    struct weir_error *error);
 /* `batch` is NULL at the output's end. */
 bool tap_observe(const struct running_operator *op, size_t output, const struct batch *batch, struct weir_error *error);

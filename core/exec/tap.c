@@ -69,6 +69,10 @@ bool tap_observe(const struct running_operator *op, size_t output, const struct 
     if (batch && collector && collector->component == op->op.component && collector->output == output &&
         !collector->take(collector->context, batch, error))
         return false;
+    if (batch && op == operator_of(op->execution, op->op.component->index) &&
+        (!breaks_observe(op, output, batch, error) ||
+         (run->options.on_rows && !run->options.on_rows(run->options.rows_context, op->op.component, output, batch))))
+        return false;
     bool kept = true;
     pthread_mutex_lock(&run->lock);
     if (run->tap.op == op && run->tap.output == output) {

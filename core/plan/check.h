@@ -5,7 +5,7 @@
 #include "data/columns/keys.h"
 #include "plan/settings.h"
 #include "plan/traits.h"
-#include "weir/plan.h"
+#include "weir/lineage.h"
 
 #include <stdatomic.h>
 
@@ -105,6 +105,11 @@ bool check_picks(struct check *check, const char *key, const struct weir_schema 
 /* What a join adds when it is not told: every column of the other side but its keys. */
 bool check_all_but_keys(struct check *check, const struct weir_schema *schema, const struct key_spec *keys,
                         struct picks *picks);
+#define NO_COLUMN SIZE_MAX
+/* Says that the output's column of this name is made from one of an input or of WEIR_OWN_TABLE, or from NO_COLUMN.
+ * A column that has no link is the first input's of the same name. */
+bool check_link(struct check *check, const char *name, size_t input, size_t column, bool is_copy);
+bool check_link_picks(struct check *check, size_t input, const struct picks *picks);
 /* Reads a COLUMN_TYPES property, in the file's order. */
 bool check_column_types(struct check *check, const char *key, struct weir_schema *declared);
 /* Under strict_columns, refuses a source whose `found` columns are not all declared. */

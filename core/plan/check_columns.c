@@ -151,5 +151,5 @@ bool check_new_column(struct check *check, const char *key, struct weir_schema *
     const char *name = setting_text(&check->settings, key);
     if (weir_schema_find(schema, name) >= 0)
         return check_problem(check, key, "there is already a column %s; set %s to another name", name, key);
-    return schema_add(check->arena, schema, name, type);
+    return schema_add(check->arena, schema, name, type) && check_link(check, name, 0, NO_COLUMN, false);
 }

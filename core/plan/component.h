@@ -53,6 +53,13 @@ struct component_def {
 
 enum on_error { ON_ERROR_FAIL, ON_ERROR_REDIRECT, ON_ERROR_IGNORE };
 
+/* See check_link. */
+struct column_link {
+    const char *name;
+    size_t input, column;
+    bool is_copy;
+};
+
 /* The checker's private part of a weir_component. */
 struct component_plan {
     const struct component_def *def;
@@ -69,6 +76,9 @@ struct component_plan {
     bool **columns_read;                       /* for each input; NULL where it reads them all */
     struct weir_component **stages;            /* see plan/stages.h */
     size_t stage_count;
+    struct column_link *links;
+    size_t link_count;
+    struct weir_schema linked; /* their names, once each */
 };
 
 #define PROPERTIES(...) ((const struct weir_property *const[]){__VA_ARGS__, NULL})

@@ -47,6 +47,26 @@ static void check_redirects(struct check *check)
     }
 }
 
+static bool check_assumed(struct check *check)
+{
+    const struct weir_schema *columns = &check->options->assumed_columns;
+    const struct weir_property *const *properties = check->settings.properties;
+    struct weir_schema schema = {0};
+    struct weir_order order = {0};
+    WEIR_EACH (field, columns->fields, columns->count)
+        schema_add(check->arena, &schema, weir_format(check->arena, "%s", field->name), field->type);
+    const char *added = weir_node_text(check->component->node, "file_name_column");
+    if (check->arena->exhausted || (added && !schema_add(check->arena, &schema, added, TYPE_OF(WEIR_TEXT))) ||
+        (weir_property_find(properties, "order_by") && !check_keys(check, "order_by", &schema, &order)) ||
+        (weir_property_find(properties, is_sorted_property.key) && !order.count &&
+         !check_declared_order(check, &schema, &order, &(struct key_spec){0})))
+        return false;
+    for (size_t output = 0; output < check->component->output_count; output++)
+        if (output != check->component->internal->error_output)
+            check_set_output(check, output, &schema, &order);
+    return check_set_error_output(check, &schema);
+}
+
 static void run_own_check(struct checker *checker, struct check *check)
 {
     struct weir_component *component = check->component;
@@ -57,7 +77,9 @@ static void run_own_check(struct checker *checker, struct check *check)
     read_engine_settings(check);
     for (size_t i = 0; i < component->input_count && !plan->unread_source; i++)
         plan->unread_source = component->inputs[i].from->internal->unread_source;
-    bool passed = plan->columns_read && plan->def->check(check);
+    const char *assumed = check->options ? check->options->assumed_source : NULL;
+    bool passed = plan->columns_read &&
+                  (assumed && strcmp(assumed, component->name) == 0 ? check_assumed : plan->def->check)(check);
     plan->runnable = passed && checker->plan.problem_count == problems;
     if (!passed && checker->plan.problem_count == problems && !checker->deferred)
         checker->arena.exhausted = true;

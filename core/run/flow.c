@@ -11,6 +11,8 @@
 /* A preview needs only its own part of the flow. */
 static bool can_run(const struct weir_run *run, const struct weir_plan *plan, bool finally)
 {
+    if (run->options.on_rows)
+        return plan->flow_count == 1;
     if (!run->options.preview)
         return !plan->problem_count;
     const struct weir_component *target;
@@ -66,7 +68,7 @@ static struct weir_plan *plan_flow(struct attempt *attempt, struct check_request
     const struct weir_run_options *options = &attempt->run->options;
     const struct weir_project *project = attempt->job->state->project;
     struct weir_plan *plan = check_for_run(attempt, project, request);
-    if (!plan || options->mode == WEIR_INSPECT || !offload)
+    if (!plan || options->mode == WEIR_INSPECT || options->wire_break_count || !offload)
         return plan;
     struct weir_error error = {0};
     const char *obstacle = options->spark_master && changes_count(changes_in_use())

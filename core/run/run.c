@@ -26,7 +26,7 @@ static bool copy_options(struct weir_run *run, const struct weir_run_options *gi
     *options = *given;
     machine_fill_defaults(run->host, options);
     options->temp_dir = weir_arena_text(arena, options->temp_dir);
-    if (given->preview)
+    if (run_only_looks(run))
         options->mode = WEIR_INSPECT;
     if (!given->check.job && !given->check.flow_count && !given->preview)
         options->check.job = project_first_job(run->project);
@@ -36,6 +36,12 @@ static bool copy_options(struct weir_run *run, const struct weir_run_options *gi
         *texts[i] = *texts[i] ? weir_arena_text(arena, *texts[i]) : NULL;
     WEIR_EACH (task, given->breakpoints, given->breakpoint_count)
         weir_run_break_at(run, *task, true);
+    struct weir_wire_break *breaks = WEIR_ARENA_NEW(arena, struct weir_wire_break, given->wire_break_count);
+    for (size_t i = 0; breaks && i < given->wire_break_count; i++)
+        breaks[i] = (struct weir_wire_break){weir_arena_text(arena, given->wire_breaks[i].flow),
+                                             weir_arena_text(arena, given->wire_breaks[i].output),
+                                             weir_arena_text(arena, given->wire_breaks[i].condition)};
+    options->wire_breaks = breaks;
     struct weir_parameter *overrides = WEIR_ARENA_NEW(arena, struct weir_parameter, given->check.override_count);
     const char **flows = WEIR_ARENA_NEW(arena, const char *, given->check.flow_count);
     for (size_t i = 0; overrides && i < given->check.override_count; i++)

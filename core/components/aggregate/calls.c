@@ -233,6 +233,16 @@ static bool read_call(const struct call_reader *reader, bool for_window)
     return true;
 }
 
+static bool link_call(const struct call_reader *reader)
+{
+    const struct group_call *call = reader->call;
+    size_t width = reader->scope.names.schema->count;
+    return call->column == SIZE_MAX || call->column < width
+               ? check_link(reader->check, call->name, 0, call->column, false)
+               : check_link_expression(reader->check, call->name,
+                                       reader->list->arguments.items[call->column - width].expr);
+}
+
 bool check_calls(struct check *check, bool for_window, struct call_list *list)
 {
     struct call_reader reader = {.check = check, .list = list};
@@ -246,7 +256,7 @@ bool check_calls(struct check *check, bool for_window, struct call_list *list)
     for (size_t i = 0; i < list->count; i++) {
         reader.call = &list->calls[i];
         *reader.call = (struct group_call){.name = entries[i].key, .entry = &entries[i], .column = SIZE_MAX};
-        if (!read_call(&reader, for_window))
+        if (!read_call(&reader, for_window) || !link_call(&reader))
             return false;
     }
     check_expression_widths(check, &list->arguments);

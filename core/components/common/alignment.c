@@ -70,6 +70,7 @@ const struct alignment *check_alignments(struct check *check)
         check_problem(check, "inputs", "needs two or more inputs; add another to inputs");
         return NULL;
     }
+    check->facts->aligns_inputs = true;
     struct weir_schema *output = WEIR_ARENA_NEW(check->arena, struct weir_schema, 1);
     struct alignment *alignments = WEIR_ARENA_NEW(check->arena, struct alignment, count);
     if (!output || !alignments)

@@ -123,6 +123,15 @@ struct expression_config *check_expressions(struct check *check, const char *key
     return config;
 }
 
+bool check_link_expression(struct check *check, const char *name, const struct expr *expr)
+{
+    bool linked =
+        expr->count || check_link(check, name, 0, expr->kind == EXPR_COLUMN ? expr->column : NO_COLUMN, false);
+    for (size_t i = 0; linked && i < expr->count; i++)
+        linked = check_link_expression(check, name, expr->arguments[i]);
+    return linked;
+}
+
 bool check_computed_columns(struct check *check, struct expression_config *config)
 {
     const struct weir_output *input = check_input(check, 0);
@@ -140,6 +149,9 @@ bool check_computed_columns(struct check *check, struct expression_config *confi
             return check_problem(check, "columns", "%s is set twice, as names match without regard to case",
                                  item->name);
         is_set[item->column] = true;
+        if (item->expr->kind == EXPR_COLUMN ? !check_link(check, item->name, 0, item->expr->column, true)
+                                            : !check_link_expression(check, item->name, item->expr))
+            return false;
         if (existing < 0) {
             if (!schema_add(check->arena, &schema, item->name, item->expr->type))
                 return false;

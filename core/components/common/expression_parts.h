@@ -32,6 +32,8 @@ void check_expression_widths(struct check *check, const struct expression_config
 struct expression_config *check_expressions(struct check *check, const char *key);
 /* Sets the outputs of a component whose expressions each replace the column of their name, or add one. */
 bool check_computed_columns(struct check *check, struct expression_config *config);
+/* Links the column of this name to all that the expression reads. */
+bool check_link_expression(struct check *check, const char *name, const struct expr *expr);
 /* The first few names, for the component's box. NULL when out of memory. */
 const char *expression_names(struct weir_arena *arena, const struct expression_config *config);
 

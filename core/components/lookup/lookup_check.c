@@ -236,7 +236,8 @@ static bool set_outputs(struct check *check, const struct other_side *other)
     }
     check_set_output(check, LOOKUP_MATCH, &schema, &input->order);
     check_set_output(check, LOOKUP_NO_MATCH, &input->schema, &input->order);
-    return check_set_error_output(check, &input->schema);
+    return check_link_picks(check, setting_node(&check->settings, "reference") ? 1 : WEIR_OWN_TABLE, &other->picks) &&
+           check_set_error_output(check, &input->schema);
 }
 
 bool lookup_check(struct check *check)

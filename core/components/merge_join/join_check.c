@@ -103,7 +103,7 @@ static bool check_output_columns(struct check *check, const struct join_config *
         if (!check_add_column(check, "right_columns", output, join->right_columns.names[pick],
                               right->fields[join->right_columns.columns[pick]].type))
             return false;
-    return true;
+    return check_link_picks(check, RIGHT_INPUT, &join->right_columns);
 }
 
 /* Left rows keep their order. Among right rows without a match the left's further keys are all NULL, which breaks

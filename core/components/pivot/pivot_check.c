@@ -142,6 +142,9 @@ bool check_pivot(struct check *check)
         return false;
     pivot->skips_unmatched = setting_bool(&check->settings, "skip_unmatched");
     check->component->detail = input->fields[pivot_key.column].name;
+    for (size_t i = 0; i < output.count; i++)
+        if (!check_link(check, output.fields[i].name, 0, pivot->columns[i].source, !pivot->columns[i].slot))
+            return false;
     check_set_output(check, 0, &output, &order);
     return check_set_error_output(check, input) &&
            (!setting_node(&check->settings, "carry") || check_rests_on_row_order(check, 0, "carry"));

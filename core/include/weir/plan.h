@@ -108,6 +108,8 @@ struct weir_check_options {
     bool contact_servers; /* otherwise a source on a server goes by its declared columns */
     /* These may be NULL, and a run ignores them. */
     struct weir_schema_cache *schemas;
+    const char *assumed_source; /* of the one flow that is checked: it is not read, and has these columns */
+    struct weir_schema assumed_columns;
     const atomic_bool *cancel; /* while it is true, a source that is slow to read gives up, with a problem */
 };
 

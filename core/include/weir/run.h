@@ -31,6 +31,13 @@ struct weir_note {
 /* What to do with the commit of an earlier run that was cut short, where its databases cannot settle that. */
 enum weir_recovery { WEIR_RECOVER_IF_KNOWN, WEIR_RECOVER_FINISH, WEIR_RECOVER_UNDO };
 
+struct batch;
+
+/* The run pauses when a row that meets the condition leaves the output. */
+struct weir_wire_break {
+    const char *flow, *output, *condition;
+};
+
 /* All zero is a normal run of the first job, or else of every flow. */
 struct weir_run_options {
     struct weir_check_options check;
@@ -56,6 +63,12 @@ struct weir_run_options {
     const char *only_task, *from_task;
     const char *const *breakpoints; /* see weir_run_break_at */
     size_t breakpoint_count;
+    const struct weir_wire_break *wire_breaks; /* with any, nothing is pushed down */
+    size_t wire_break_count;
+    /* For a trace: is given every batch of every output, on the run's threads; false means out of memory. It runs all
+     * of the flow that can run, in the manner of a preview. */
+    bool (*on_rows)(void *context, const struct weir_component *component, size_t output, const struct batch *batch);
+    void *rows_context;
     /* Is told of every note, one at a time, on the run's threads. It must not call the run. */
     void (*on_note)(void *context, const struct weir_note *note);
     void *note_context;
@@ -102,6 +115,15 @@ void weir_run_pause(struct weir_run *run, bool paused);
 void weir_run_step(struct weir_run *run);
 /* Slow motion: the least time between two buffers; 0 is full speed. */
 void weir_run_pace(struct weir_run *run, unsigned microseconds);
+
+struct weir_wire_stop {
+    uint64_t count; /* of the times that a wire's breakpoint has paused the run */
+    const char *output;
+    struct weir_label row; /* its first columns */
+};
+
+/* The latest. */
+struct weir_wire_stop weir_run_wire_stop(struct weir_run *run);
 
 /* Starts keeping the next `rows` rows that leave `component` or `component.output`; read them through rows.h. */
 bool weir_run_tap(struct weir_run *run, const char *output, size_t rows);

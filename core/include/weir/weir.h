@@ -14,6 +14,7 @@
 #include "weir/history.h"
 #include "weir/import.h"
 #include "weir/job.h"
+#include "weir/lineage.h"
 #include "weir/memory.h"
 #include "weir/plan.h"
 #include "weir/project.h"
@@ -22,4 +23,5 @@
 #include "weir/run.h"
 #include "weir/script.h"
 #include "weir/text.h"
+#include "weir/trace.h"
 #include "weir/types.h"

@@ -53,7 +53,8 @@ static bool check_measured(struct check *check, struct fuzzy_config *config, str
         if (place == plan->own.texts.count)
             return check_problem(check, key, "%s is not one of the keys", plan->own.schema->fields[column].name);
         stored[plan->stored.count++] = plan->indexed.texts.parts[place].key.column;
-        if (!check_add_column(check, key, schema, config->measured.names[i], TYPE_OF(WEIR_FLOAT)))
+        if (!check_add_column(check, key, schema, config->measured.names[i], TYPE_OF(WEIR_FLOAT)) ||
+            !check_link(check, config->measured.names[i], 0, column, false))
             return false;
     }
     return stored;
@@ -72,7 +73,8 @@ bool check_fuzzy(struct check *check, struct fuzzy_config *config, struct weir_s
         return false;
     for (size_t i = 0; i < config->added_count; i++)
         if (!check_add_column(check, "columns", schema, plan->stored.names[i],
-                              indexed->fields[plan->stored.columns[i]].type))
+                              indexed->fields[plan->stored.columns[i]].type) ||
+            !check_link(check, plan->stored.names[i], plan->input, plan->stored.columns[i], plan->input != 0))
             return false;
     if (!check_new_column(check, similarity_column_property.key, schema, TYPE_OF(WEIR_FLOAT)) ||
         !check_measured(check, config, schema) ||
