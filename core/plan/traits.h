@@ -52,10 +52,11 @@ static inline bool writes_to_database(const struct component_traits *traits, con
 
 /* True of one component as it is set. Its check fills these in. */
 struct component_facts {
-    bool has_unique_keys;                      /* no two rows of its output are equal in the keys of its order */
-    bool aligns_inputs;                        /* its columns are those of all its inputs, by name */
-    bool repeats_rows;                         /* though row by row, it may give several rows for one */
-    const struct database_read *database_read; /* its rows or its reference, if they come from a database */
-    const struct key_spec *match_keys;         /* over its first input: what it looks rows up by */
-    const struct source_files *files;          /* those that it reads, or NULL */
+    bool has_unique_keys;                        /* no two rows of its output are equal in the keys of its order */
+    bool aligns_inputs;                          /* its columns are those of all its inputs, by name */
+    bool repeats_rows;                           /* though row by row, it may give several rows for one */
+    const struct database_read *database_read;   /* its rows or its reference, if they come from a database */
+    const struct database_write *database_write; /* what it writes there, or NULL */
+    const struct key_spec *match_keys;           /* over its first input: what it looks rows up by */
+    const struct source_files *files;            /* those that it reads, or NULL */
 };

@@ -60,10 +60,14 @@ struct weir_passage {
 const struct weir_passage *weir_follow_column(const struct weir_flow *flow, struct weir_column column,
                                               struct weir_arena *arena);
 
-/* Renames a column where it gets its name, or else with a new Select, and in all that names it from there on. Tables,
- * caches and scripts still get the old name. If the options assume the columns of its source, the source is taken to
- * have the new name already. `column` is of `flow`, which was checked with `options`.
+enum weir_renaming {
+    WEIR_RENAME_AT_ORIGIN, /* where it gets its name, or else with a new Select there */
+    WEIR_RENAME_AFTER      /* its component has been given the new name since the check, or is the assumed source */
+};
+
+/* Renames a column in all that names it downstream. Tables, caches and scripts still get the old name.
+ * `column` is of `flow`, which was checked with `options`.
  * It fails, changing nothing, if the flow would have more problems or other columns. */
 bool weir_edit_rename_column(struct weir_project *project, const struct weir_check_options *options,
                              const struct weir_flow *flow, struct weir_column column, const char *name,
-                             struct weir_error *error);
+                             enum weir_renaming how, struct weir_error *error);

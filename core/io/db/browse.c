@@ -1,5 +1,6 @@
 /* Questions about a database, outside any flow. */
 #include "io/db/driver.h"
+#include "plan/component.h"
 #include "plan/registry.h"
 
 #include <stdlib.h>
@@ -57,6 +58,38 @@ bool weir_connection_columns(struct weir_host *host, const struct weir_plan *pla
     bool done = database &&
                 database_describe(database, &(struct database_read){.table = table}, arena, NULL, &shape, error) &&
                 shape_to_schema(&shape, arena, columns);
+    sessions_free(sessions);
+    return done;
+}
+
+static bool describe_table(struct database *database, const char *name, const struct database_write *write,
+                           struct weir_arena *arena, struct weir_table *table, struct weir_error *error)
+{
+    struct database_shape shape = {0};
+    if (!database_describe_table(database, name, arena, &shape, error))
+        return false;
+    *table = (struct weir_table){.sql_name = weir_format(arena, "%s", shape.sql_name),
+                                 .quote = database->quote,
+                                 .is_missing = shape.missing,
+                                 .type_names = WEIR_ARENA_NEW(arena, const char *, shape.count)};
+    for (size_t i = 0; table->type_names && i < shape.count; i++)
+        table->type_names[i] = weir_format(arena, "%s", shape.columns[i].type_name ? shape.columns[i].type_name : "");
+    struct weir_text sql = {.memory = arena->memory};
+    bool done = !shape.missing ? shape_to_schema(&shape, arena, &table->columns)
+                               : !write || database_spell_table(database, write, shape.sql_name, arena, &sql);
+    table->creation = sql.length ? weir_text_keep(&sql, arena) : NULL;
+    return done && !arena->exhausted;
+}
+
+bool weir_component_table(struct weir_host *host, const struct weir_plan *plan, const struct weir_component *component,
+                          struct weir_arena *arena, struct weir_table *table, struct weir_error *error)
+{
+    struct settings settings = {component->node, component->type->properties, plan};
+    const char *name = setting_expanded(&settings, "table", arena, error);
+    struct sessions *sessions = name ? sessions_create(host, plan, true) : NULL;
+    struct database *database = sessions ? database_get(sessions, setting_text(&settings, "connection"), error) : NULL;
+    bool done =
+        database && describe_table(database, name, component->internal->facts.database_write, arena, table, error);
     sessions_free(sessions);
     return done;
 }

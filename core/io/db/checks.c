@@ -242,6 +242,7 @@ bool check_database_write(struct check *check, const struct database_write *writ
     if (!driver)
         return false;
     struct weir_error error = {0};
+    check->facts->database_write = write;
     struct database_writer dry_writer = {.write = write, .arena = {.memory = check->arena->memory}};
     bool fits = write->table ? check_against_table(check, &dry_writer, &error)
                              : writer_bind_statement(&dry_writer, driver, check->plan, &error);

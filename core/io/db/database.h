@@ -120,6 +120,12 @@ struct database_write {
 /* Holds the write against the database, as far as that can be reached now. */
 bool check_database_write(struct check *check, const struct database_write *write);
 
+struct database;
+
+/* Appends the CREATE TABLE for it. False when out of memory. */
+bool database_spell_table(const struct database *database, const struct database_write *write, const char *sql_name,
+                          struct weir_arena *arena, struct weir_text *sql);
+
 struct database_writer;
 
 /* Not under WEIR_INSPECT. Creates a table that is missing. `write` must outlive the writer. */

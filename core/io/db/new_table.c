@@ -145,31 +145,36 @@ bool writer_check_new_name(struct database_writer *writer, struct weir_error *er
     return wanted != NULL;
 }
 
+bool database_spell_table(const struct database *database, const struct database_write *write, const char *sql_name,
+                          struct weir_arena *arena, struct weir_text *sql)
+{
+    weir_text_format(sql, "CREATE TABLE %s (", sql_name);
+    for (size_t i = 0; i < write->schema.count; i++) {
+        const struct weir_field *field = &write->schema.fields[i];
+        struct database_column column;
+        if (!database->driver->column_for(database, field->type, write_has_key(write, i), arena, &column))
+            return false;
+        weir_text_add(sql, i ? ", " : "");
+        weir_text_add_quoted(sql, field->name, database->quote);
+        weir_text_format(sql, " %s", column.type_name);
+    }
+    for (size_t i = 0; i < write->keys.count; i++) {
+        weir_text_add(sql, i ? ", " : ", PRIMARY KEY (");
+        weir_text_add_quoted(sql, write->schema.fields[write->keys.columns[i]].name, database->quote);
+    }
+    weir_text_add(sql, write->keys.count ? "))" : ")");
+    return !sql->failed;
+}
+
 bool writer_create_table(struct database_writer *writer, const char *sql_name, struct weir_error *error)
 {
     struct database *database = writer->database;
     const struct database_write *write = writer->write;
     struct weir_text sql = {.memory = writer->arena.memory};
-    weir_text_format(&sql, "CREATE TABLE %s (", sql_name);
-    for (size_t i = 0; i < write->schema.count; i++) {
-        const struct weir_field *field = &write->schema.fields[i];
-        struct database_column column;
-        if (!database->driver->column_for(database, field->type, write_has_key(write, i), &writer->arena, &column)) {
-            weir_text_free(&sql);
-            return false;
-        }
-        weir_text_add(&sql, i ? ", " : "");
-        weir_text_add_quoted(&sql, field->name, database->quote);
-        weir_text_format(&sql, " %s", column.type_name);
-    }
-    for (size_t i = 0; i < write->keys.count; i++) {
-        weir_text_add(&sql, i ? ", " : ", PRIMARY KEY (");
-        weir_text_add_quoted(&sql, write->schema.fields[write->keys.columns[i]].name, database->quote);
-    }
-    weir_text_add(&sql, write->keys.count ? "))" : ")");
     const struct database_driver *driver = database->driver;
-    bool made = !sql.failed && (driver->create_table ? driver->create_table(writer, sql_name, sql.bytes, error)
-                                                     : database_run(database, sql.bytes, error));
+    bool made = database_spell_table(database, write, sql_name, &writer->arena, &sql) &&
+                (driver->create_table ? driver->create_table(writer, sql_name, sql.bytes, error)
+                                      : database_run(database, sql.bytes, error));
     weir_text_free(&sql);
     return made || weir_fail_within(error, "cannot create table %s", write->table);
 }

@@ -176,9 +176,8 @@ static bool list_written_columns(struct renaming *renaming, const struct weir_co
                         list);
 }
 
-/* Marks the outputs where the column has its name from an input that carries the rename; or, at its origin, from none.
- */
-static bool mark_outputs(struct renaming *renaming, const struct weir_component *component, bool is_origin)
+/* Marks the outputs where the column has its name from an input that carries the rename. */
+static bool mark_outputs(struct renaming *renaming, const struct weir_component *component)
 {
     bool marked = false;
     for (size_t output = 0; output < component->output_count; output++) {
@@ -187,7 +186,7 @@ static bool mark_outputs(struct renaming *renaming, const struct weir_component 
         size_t input =
             column < 0 ? 0 : named_by_input(renaming, (struct weir_column){component, output, (size_t)column});
         marked |= renaming->carries[component->index][output] =
-            column >= 0 && (is_origin ? input == SIZE_MAX : input_carries(renaming, component, input));
+            column >= 0 && input_carries(renaming, component, input);
     }
     return marked;
 }
@@ -218,7 +217,7 @@ static bool follow_into(struct renaming *renaming, const struct weir_component *
     if (loads_table(component) && !weir_node_get(component->node, "columns") &&
         !list_written_columns(renaming, component))
         return false;
-    if (mark_outputs(renaming, component, false))
+    if (mark_outputs(renaming, component))
         rename_definition(renaming, component);
     return respell_mentions(renaming, component, false);
 }
@@ -244,27 +243,40 @@ static bool rename_after(struct renaming *renaming, const struct weir_component 
     return true;
 }
 
-static bool rename_all(struct renaming *renaming, struct weir_column column, bool is_assumed)
+static void mark_all_outputs(struct renaming *renaming, const struct weir_component *component)
+{
+    for (size_t output = 0; output < component->output_count; output++)
+        renaming->carries[component->index][output] =
+            weir_schema_find(&component->outputs[output].schema, renaming->old) >= 0;
+}
+
+static bool rename_at_origin(struct renaming *renaming, struct weir_column column)
+{
+    /* Above a union it is several columns. */
+    while (!column.component->internal->facts.aligns_inputs) {
+        size_t number = named_by_input(renaming, column);
+        if (number == SIZE_MAX)
+            break;
+        const struct weir_input *input = &column.component->inputs[number];
+        column = (struct weir_column){input->from, input->output,
+                                      (size_t)weir_schema_find(&weir_input_source(input)->schema, renaming->old)};
+    }
+    mark_all_outputs(renaming, column.component);
+    return rename_definition(renaming, column.component) || rename_after(renaming, column.component, column.output);
+}
+
+static bool rename_all(struct renaming *renaming, struct weir_column column, enum weir_renaming how)
 {
     const struct weir_flow *flow = renaming->flow;
     renaming->carries = WEIR_ARENA_NEW(renaming->arena, bool *, flow->component_count);
     for (size_t i = 0; renaming->carries && i < flow->component_count; i++)
         renaming->carries[i] = WEIR_ARENA_NEW(renaming->arena, bool, flow->components[i].output_count);
-    if (renaming->arena->exhausted)
+    if (renaming->arena->exhausted || (how == WEIR_RENAME_AT_ORIGIN && !rename_at_origin(renaming, column)))
         return false;
-    /* Past a union it is several columns. */
-    for (size_t number;
-         !column.component->internal->facts.aligns_inputs && (number = named_by_input(renaming, column)) != SIZE_MAX;) {
-        const struct weir_input *input = &column.component->inputs[number];
-        column = (struct weir_column){input->from, input->output,
-                                      (size_t)weir_schema_find(&weir_input_source(input)->schema, renaming->old)};
-    }
-    const struct weir_component *origin = column.component;
-    mark_outputs(renaming, origin, true);
-    for (size_t output = 0; origin->internal->facts.aligns_inputs && output < origin->output_count; output++)
-        renaming->carries[origin->index][output] = true;
-    if (is_assumed ? !respell_mentions(renaming, origin, true)
-                   : !rename_definition(renaming, origin) && !rename_after(renaming, origin, column.output))
+    if (how == WEIR_RENAME_AFTER)
+        mark_all_outputs(renaming, column.component);
+    if (how == WEIR_RENAME_AFTER && !column.component->input_count &&
+        !respell_mentions(renaming, column.component, true))
         return false;
     for (size_t rank = 0; rank < flow->component_count; rank++)
         if (!follow_into(renaming, &flow->components[flow->upstream_first[rank]]))
@@ -309,7 +321,7 @@ static bool check_renamed(const struct weir_project *project, struct weir_check_
 
 bool weir_edit_rename_column(struct weir_project *project, const struct weir_check_options *options,
                              const struct weir_flow *flow, struct weir_column column, const char *name,
-                             struct weir_error *error)
+                             enum weir_renaming how, struct weir_error *error)
 {
     struct weir_arena arena = {.memory = weir_host_memory(weir_project_host(project))};
     struct renaming renaming = {.flow = flow, .old = weir_column_name(column), .name = weir_arena_text(&arena, name)};
@@ -321,7 +333,7 @@ bool weir_edit_rename_column(struct weir_project *project, const struct weir_che
     renaming.arena = &renaming.draft.draft.arena;
     renamed =
         renamed && draft_finish(&renaming.draft.draft, flow_draft_begin(&renaming.draft, project, flow->name, error) &&
-                                                           rename_all(&renaming, column, options->assumed_source));
+                                                           rename_all(&renaming, column, how));
     renaming.arena = &arena;
     if (renamed && !(renamed = check_renamed(project, *options, &renaming, column.column, error)))
         weir_project_set_text(project, before, &(struct weir_error){0});

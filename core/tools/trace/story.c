@@ -197,7 +197,11 @@ static enum weir_fate tell_exit(struct scene *scene, enum weir_fate fate)
     }
     if (scene->output == component->internal->error_output)
         SAY(scene, "It is a row error: %s.", cell_of(&scene->out->same, "ErrorMessage").text);
-    if (scene->out->same.has_error && (!scene->in || !scene->in->same.has_error)) {
+    struct settings settings = {component->node, component->type->properties, scene->tracer->plan};
+    bool must_match = component->internal->def->traits.role == ROLE_LOOKUP &&
+                      setting_is(&settings, "no_match", "fail") && component->internal->on_error == ON_ERROR_FAIL;
+    if ((fate == WEIR_ROW_UNMATCHED && must_match) ||
+        (scene->out->same.has_error && (!scene->in || !scene->in->same.has_error))) {
         SAY(scene, "That is a row error, so a run would fail here.");
         return WEIR_ROW_FAILS;
     }
