@@ -114,7 +114,8 @@ static void the_script_keeps_to_what_sql_server_takes(void **state)
         assert_contains(script_of(*state, cases[i][0], cases[i][1]), cases[i][2]);
 }
 
-int main(void)
+/* An argument is a pattern for the tests to run. */
+int main(int count, char **arguments)
 {
     const struct CMUnitTest without_server[] = {FIXTURE_TEST(the_script_keeps_to_what_sql_server_takes)};
     const struct CMUnitTest tests[] = {
@@ -128,6 +129,7 @@ int main(void)
         FIXTURE_TEST(random_flows_give_the_same_order),
         FIXTURE_TEST(random_expressions_give_the_same_values),
     };
+    cmocka_set_test_filter(count > 1 ? arguments[1] : NULL);
     return cmocka_run_group_tests(without_server, NULL, NULL) ||
            (tsql_server_is_named() && cmocka_run_group_tests(tests, NULL, NULL));
 }

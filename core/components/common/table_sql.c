@@ -86,9 +86,23 @@ const char *sql_with_parameters(struct translation *translation, const char *sql
 
 /* ---- Reading */
 
-/* A row id serves as it is, and then needs no sort. */
-static const char *row_number(struct translation *translation, const char *stored_order)
+/* The keys of the engine's own ORDER BY. */
+static const char *engines_order(struct translation *translation, const struct database_reader *reader)
 {
+    struct weir_text keys = {.memory = translation->arena->memory};
+    WEIR_EACH (key, reader->read->order.keys, reader->read->order.count) {
+        weir_text_add(&keys, keys.length ? ", " : "");
+        reader->database->driver->add_order_key(&keys, reader, key);
+    }
+    return weir_text_keep(&keys, translation->arena);
+}
+
+/* A row id serves as it is, and then needs no sort. */
+static const char *row_number(struct translation *translation, const struct database_reader *reader)
+{
+    const char *stored_order = reader->shape.stored_order;
+    if (!translation->dialect->tables->keep_row_order && reader->database && reader->read->order.count)
+        return SQL_FILL(translation, "row_number() OVER (ORDER BY $1)", engines_order(translation, reader));
     if (!stored_order)
         return translation->dialect->tables->row_number;
     return SQL_FILL(translation, strchr(stored_order, '"') ? "row_number() OVER (ORDER BY $1)" : "t.$1", stored_order);
@@ -114,7 +128,6 @@ static const char *as_the_engine_reads(struct translation *translation, struct d
                                        const char *source)
 {
     struct sql_list columns = {0};
-    struct weir_text keys = {.memory = translation->arena->memory};
     const struct database_read *read = reader->read;
     const char *keep_order = translation->dialect->tables->keep_row_order;
     if (!keep_order)
@@ -124,12 +137,8 @@ static const char *as_the_engine_reads(struct translation *translation, struct d
         return keep_order[0] ? SQL_FILL(translation, "(SELECT * FROM $1$2)", source, keep_order) : source;
     for (size_t index = 0; index < read->schema.count; index++)
         sql_list_add(translation, &columns, sql_identifier(translation, reader_column(reader, index)->name));
-    WEIR_EACH (key, read->order.keys, read->order.count) {
-        weir_text_add(&keys, keys.length ? ", " : "");
-        reader->database->driver->add_order_key(&keys, reader, key);
-    }
     return SQL_FILL(translation, "(SELECT $1 FROM $2 AS t ORDER BY $3$4)", sql_joined(translation, &columns, ", "),
-                    source, weir_text_keep(&keys, translation->arena), keep_order);
+                    source, engines_order(translation, reader), keep_order);
 }
 
 /* Leaves the reader's database NULL if it could not be asked. */
@@ -187,7 +196,7 @@ const struct relation *sql_read_database(struct translation *translation, const 
     }
     guards_to_checks(translation, &(struct relation){.name = sql_format(translation, "%s AS t", source)});
     if (!add_row_key(&query, &reader))
-        query_add_term(&query, row_number(translation, reader.shape.stored_order), TYPE_OF(WEIR_INT), false);
+        query_add_term(&query, row_number(translation, &reader), TYPE_OF(WEIR_INT), false);
     const char *from =
         sql_format(translation, "FROM %s AS t",
                    reader.shape.stored_order ? source : as_the_engine_reads(translation, &reader, source));
