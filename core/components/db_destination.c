@@ -131,7 +131,6 @@ const struct component_def db_destination_component = {
              &order_property, &keep_on_failure_property, &on_error_property),
          .outputs = OUTPUTS(ERROR_OUTPUT)},
     .traits = {.writes_to_database = true,
-               .gains_from_pushdown = true,
                .speed_advice = "a database takes rows on one thread: drop the table's indexes in sql_before and make "
                                "them in sql_after, or load in key order"},
     .check = check_destination,

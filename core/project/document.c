@@ -343,7 +343,12 @@ static bool check_bytes(const char *name, const char *text, size_t length, struc
                          weir_size_label(DOCUMENT_MAX_BYTES).text);
     if (length >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0))
         return weir_fail(error, "%s:1: the file is in UTF-16; save it as UTF-8", name);
-    return true;
+    const char *next_line = memmem(text, length, "\xC2\x85", 2); /* libyaml would make it a space */
+    unsigned line = 1;
+    for (; next_line && text < next_line; text++)
+        line += *text == '\n';
+    return !next_line ||
+           weir_fail(error, "%s:%u: YAML takes U+0085 for a line end; write it as \\N in double quotes", name, line);
 }
 
 static bool read_document(struct weir_document *document, const char *name, struct weir_error *error)

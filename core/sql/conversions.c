@@ -220,7 +220,7 @@ const char *sql_key(struct translation *translation, const struct weir_schema *s
 
 const char *sql_exported(struct translation *translation, const char *value, struct weir_type type, bool is_stored)
 {
-    if (translation->dialect->quirks->is_strictly_typed && type.kind == WEIR_DECIMAL)
+    if (translation->dialect->quirks->is_strictly_typed && (type.kind == WEIR_DECIMAL || type.kind == WEIR_TEXT))
         return sql_cast(translation, value, type);
     if (!translation->dialect->quirks->scales_decimals || type.kind != WEIR_DECIMAL)
         return value;

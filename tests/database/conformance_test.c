@@ -1,5 +1,5 @@
 /* What holds for every kind of connection. Each test runs on each, and reads its results back through weir.
- * An argument names the one kind to run. For sqlserver, see support/tsql_server.h. */
+ * Arguments may name one kind, and a pattern of tests. For sqlserver, see support/tsql_server.h. */
 #include "database/flows.h"
 #include "database/mariadb_server.h"
 #include "io/db/database.h"
@@ -68,7 +68,8 @@ static const struct driver {
      .connection = TSQL_CONNECTION,
      .rows = tsql_rows,
      .empty = tsql_empty,
-     .sleep = "DECLARE @n int = 0; WHILE @n < 1 SET @n = 0",
+     .sleep = "IF serverproperty('Babelfish') IS NULL EXEC('WAITFOR DELAY ''00:10''') ELSE EXEC('SELECT 1 WHERE "
+              "pg_sleep(60) IS NULL')",
      .list_kills = "SELECT concat('KILL ', session_id) FROM sys.dm_exec_sessions WHERE database_id = db_id() AND "
                    "is_user_process = 1 AND session_id <> @@SPID"},
 };
@@ -114,11 +115,16 @@ static void every_type_and_odd_name_comes_back_as_it_went(void **state)
                    row % 2 ? ",,,,,,,," : "é,1.50,0.0000000001,0.25,true,2026-01-31,08:00:00,2026-01-31 08:00:00,ff");
     rows = FORMAT("%s9223372036854775807,,,,,,,,,\n", rows);
     write_file("in.csv", rows);
-    succeeds(fixture,
-             IMPORT("order: int, d: 'decimal(9,2)', w: 'decimal(38,10)', f: float, b: bool, day: date, t: time, "
-                    "at: timestamp, raw: bytes",
-                    "table: 'My table; é'"));
-    assert_string_equal(succeeds(fixture, EXPORT("table: 'My table; é', order_by: [order]")), rows);
+    static const char *const modes[] = {"append", "upsert"};
+    for (size_t i = 0; i < WEIR_COUNT(modes); i++) {
+        succeeds(
+            fixture,
+            FORMAT(IMPORT("order: int, d: 'decimal(9,2)', w: 'decimal(38,10)', f: float, b: bool, day: date, t: time, "
+                          "at: timestamp, raw: bytes",
+                          "table: 'My table; é', keys: [order], mode: %s"),
+                   modes[i]));
+        assert_string_equal(succeeds(fixture, EXPORT("table: 'My table; é', order_by: [order]")), rows);
+    }
 }
 
 static void a_timestamptz_keeps_its_instant(void **state)
@@ -351,7 +357,7 @@ static struct run_result run_unit(struct fixture *fixture, const char *twice, en
             "first: {type: sql, connection: db, sql: INSERT INTO t VALUES (-1)}, "
             "twice: {type: flow, flow: twice, after: first%s}, "
             "copy: {type: flow, flow: copy, after: twice.done}}}}\n"
-            "flows: {twice: {buffer_rows: 2, " IMPORT(
+            "flows: {twice: {buffer_rows: 2, sql_after: {db: INSERT INTO t VALUES (1)}, " IMPORT(
                 "id: int",
                 "table: t, mode: replace") "}, "
                                            "copy: {components: {a: {type: db_source, connection: db, table: t}, "
@@ -363,7 +369,9 @@ static struct run_result run_unit(struct fixture *fixture, const char *twice, en
 static void a_unit_commits_all_but_a_task_that_may_fail(void **state)
 {
     struct fixture *fixture = given(state, "CREATE TABLE t(id integer PRIMARY KEY); INSERT INTO t VALUES (0)");
-    write_file("in.csv", "id\n1\n2\n3\n1\n");
+    /* Babelfish's gap: it takes no bulk copy after one that it has refused. So there only sql_after fails. */
+    bool is_babelfish = driver->rows == tsql_rows && tsql_is_babelfish(fixture);
+    write_file("in.csv", is_babelfish ? "id\n1\n" : "id\n1\n2\n3\n1\n");
     assert_int_equal(run_unit(fixture, "", WEIR_COMMIT).outcome, WEIR_FAILED);
     for (int commits = 0; commits < 2; commits++) {
         assert_string_equal(succeeds(fixture, EXPORT("table: t")), "id\n0\n");
@@ -382,7 +390,7 @@ static struct weir_run *start_endless(struct fixture *fixture, bool sleeps)
     enum { ROWS = 3000, NAP_MILLISECONDS = 10 };
     struct weir_run *run =
         start_on(fixture, driver->connection,
-                 FORMAT("buffer_rows: 100, sql_after: {db: '%s'}, components: {a: {type: row_generator, rows: %d}, "
+                 FORMAT("buffer_rows: 100, sql_after: {db: \"%s\"}, components: {a: {type: row_generator, rows: %d}, "
                         "load: {type: db_destination, input: a, connection: db, table: t, mode: replace}}",
                         sleeps ? driver->sleep : "DELETE FROM t", sleeps ? ROWS : INT32_MAX));
     for (uint64_t rows = 0; rows < ROWS;) {
@@ -512,6 +520,7 @@ int main(int count, char **arguments)
     };
     if (postgres_server_start(NULL) != 0 || mariadb_server_start(NULL) != 0)
         return 1;
+    cmocka_set_test_filter(count > 2 ? arguments[2] : NULL);
     int failures = 0;
     for (driver = drivers; driver < drivers + WEIR_COUNT(drivers); driver++) {
         if ((count > 1 && strcmp(arguments[1], driver->name) != 0) ||

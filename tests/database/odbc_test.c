@@ -115,6 +115,32 @@ static void a_dimension_finds_no_change_in_what_was_just_stored(void **state)
     }
 }
 
+static void policies_identities_and_encodings_are_met_alike(void **state)
+{
+    static const char *const connections[] = {"type: postgres, database: old",
+                                              "type: odbc, user: postgres, connection_string: 'Database=old;"
+                                              "Driver={PostgreSQL Unicode};Server=${env:PGHOST};CommLog=0'"};
+    struct fixture *fixture = given(state, "CREATE ROLE clerk");
+    postgres_rows(fixture, "CREATE DATABASE old ENCODING 'WIN1252' LOCALE_PROVIDER libc TEMPLATE template0");
+    for (size_t i = 0; i < WEIR_COUNT(connections); i++) {
+        write_file("in.csv", "id,k,c,n\n7,€,a,0.123456789\n8,é,a\t,1\n99,x,,\n");
+        assert_string_equal(
+            succeeds_on(fixture, connections[i],
+                        "sql_before: {db: \"DROP TABLE IF EXISTS t; CREATE TABLE t(id int GENERATED ALWAYS AS "
+                        "IDENTITY, k text, c char(3), n numeric); "
+                        "INSERT INTO t(k) VALUES ('€'); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t "
+                        "USING (id < 9); "
+                        "GRANT ALL ON t, t_id_seq TO clerk; SET LOCAL ROLE clerk\"}, " IMPORT_REDIRECTING(
+                            "", "table: t, mode: upsert, keys: [k]")),
+            "id\n99\n");
+        const char *rows = "id,k,c,n\n8,é,a\t ,1\n1,€,a  ,0.123456789\n";
+        assert_string_equal(succeeds_on(fixture, connections[i], EXPORT("table: t, columns: {n: text}, order_by: [k]")),
+                            rows);
+        assert_string_equal(succeeds_on(fixture, connections[i], EXPORT("table: t, columns: {n: text}, order_by: [c]")),
+                            rows);
+    }
+}
+
 static void sqlites_values_are_kept_and_compared_as_they_are(void **state)
 {
     struct fixture *fixture = *state;
@@ -166,6 +192,7 @@ int main(void)
         FIXTURE_TEST(a_flow_does_not_wait_for_ever_on_its_own_lock),
         FIXTURE_TEST(a_row_past_the_budget_is_refused),
         FIXTURE_TEST(a_dimension_finds_no_change_in_what_was_just_stored),
+        FIXTURE_TEST(policies_identities_and_encodings_are_met_alike),
         FIXTURE_TEST(sqlites_values_are_kept_and_compared_as_they_are),
         FIXTURE_TEST(sqlites_binary_column_takes_any_length),
         FIXTURE_TEST(sqlites_triggers_neither_repeat_a_row_nor_commit),

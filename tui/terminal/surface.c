@@ -54,7 +54,9 @@ static struct glyph next_glyph(const char **text, const char *end)
         return spelt("\\u", 4, (uint32_t)character);
     if (utf8proc_category(character) == UTF8PROC_CATEGORY_CN)
         character = REPLACEMENT; /* terminals disagree on the width of an unassigned character */
-    return (struct glyph){.character = (uint32_t)character, .width = utf8proc_charwidth(character)};
+    bool is_spacing_mark = utf8proc_category(character) == UTF8PROC_CATEGORY_MC; /* ncurses gives it a cell */
+    return (struct glyph){.character = (uint32_t)character,
+                          .width = is_spacing_mark ? 1 : utf8proc_charwidth(character)};
 }
 
 /* Stops counting once it is past `limit`. */

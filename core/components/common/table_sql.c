@@ -109,17 +109,12 @@ static const char *row_number(struct translation *translation, const struct data
 }
 
 /* So does the key that a table is stored by, if it has one. Unlike a window, it lets a filter use an index. */
-static bool add_row_key(struct sql_query *query, const struct database_reader *reader)
+static struct database_answer find_row_key(struct translation *translation, const struct database_reader *reader)
 {
-    struct translation *translation = query->translation;
     const char *form = translation->dialect->tables->row_key;
-    struct database_answer key = {0};
-    if (form && reader->database && reader->read->table && !reader->read->order.count)
-        key = ask_about(translation, reader->database, form, reader->shape.sql_name);
-    for (size_t index = 0; index < key.count; index += 2)
-        query_add_term(query, sql_format(translation, "t.%s", key.cells[index]), ROW_KEY_TYPE,
-                       *key.cells[index + 1] == '1');
-    return key.count > 0;
+    if (!form || !reader->database || !reader->read->table || reader->read->order.count)
+        return (struct database_answer){0};
+    return ask_about(translation, reader->database, form, reader->shape.sql_name);
 }
 
 /* Without a stored order, ties come as the database happens to give them. So it is asked just what the engine would
@@ -178,7 +173,8 @@ const struct relation *sql_read_database(struct translation *translation, const 
     const char *obstacle = read->query && tables->subquery_obstacle ? tables->subquery_obstacle(read->query) : NULL;
     if (obstacle)
         sql_refuse(translation, "%s", obstacle);
-    if (has_engine(translation) && !reader.shape.stored_order)
+    struct database_answer key = find_row_key(translation, &reader);
+    if (has_engine(translation) && !reader.shape.stored_order && !key.count)
         refuse_varying_source(translation, reader.database, read);
     const char *source = !read->table      ? sql_format(translation, "(\n%s\n  )",
                                                         sql_with_parameters(translation, read->query, reader.database))
@@ -195,7 +191,10 @@ const struct relation *sql_read_database(struct translation *translation, const 
                   sql_column(translation, &read->schema, index));
     }
     guards_to_checks(translation, &(struct relation){.name = sql_format(translation, "%s AS t", source)});
-    if (!add_row_key(&query, &reader))
+    for (size_t index = 0; index < key.count; index += 2)
+        query_add_term(&query, sql_format(translation, "t.%s", key.cells[index]), ROW_KEY_TYPE,
+                       *key.cells[index + 1] == '1');
+    if (!key.count)
         query_add_term(&query, row_number(translation, &reader), TYPE_OF(WEIR_INT), false);
     const char *from =
         sql_format(translation, "FROM %s AS t",

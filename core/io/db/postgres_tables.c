@@ -63,6 +63,20 @@ bool postgres_find_traits(struct database *database, const char *sql_name, struc
     return true;
 }
 
+bool postgres_find_fixed_targets(struct database_writer *writer, struct weir_error *error)
+{
+    struct database_answer names = {0};
+    if (writer->write->mode == DATABASE_UPSERT &&
+        !postgres_ask_about(writer->database,
+                            "SELECT attname FROM pg_attribute WHERE attrelid = $1 AND attidentity = 'a'",
+                            writer->sql_name, &writer->arena, &names, error))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        WEIR_EACH (target, writer->targets, writer_first_key(writer))
+            target->is_fixed |= strcmp(target->column.name, names.cells[i]) == 0;
+    return true;
+}
+
 bool postgres_count_inserts(struct database_writer *writer, uint64_t *count, struct weir_error *error)
 {
     struct weir_arena arena = {.memory = writer->arena.memory};

@@ -41,3 +41,5 @@ struct postgres_loss {
 
 /* One for each target, all zero where nothing can be lost. NULL on failure. */
 const struct postgres_loss *postgres_find_losses(struct database_writer *writer, struct weir_error *error);
+/* For an upsert: marks the identity columns that are GENERATED ALWAYS. */
+bool postgres_find_fixed_targets(struct database_writer *writer, struct weir_error *error);

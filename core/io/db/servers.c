@@ -49,10 +49,16 @@ void postgres_add_order_key(struct weir_text *sql, const struct database_reader 
     bool is_text = type.kind == WEIR_TEXT;
     bool as_stored = !is_text && (type.kind == column->type.kind || column->holds_numerals);
     const char *cast = has_offset ? "timestamptz" : postgres_dialect.type_names[type.kind];
+    bool converts = is_text && reader->database->lacks_utf8, keeps_padding = is_text && column->is_padded;
+    weir_text_add(sql, converts ? "convert_to(" : "");
     weir_text_add(sql, is_text && key->nocase ? "lower(" : "(");
     weir_text_add(sql, is_text && key->nopad ? "rtrim(" : "(");
+    weir_text_add(sql, keeps_padding ? "textin(bpcharout(" : ""); /* which a cast would drop */
     reader_add_name(sql, reader, key->column);
-    weir_text_format(sql, "%s%s))%s", as_stored ? "" : "::", as_stored ? "" : cast, is_text ? " COLLATE \"C\"" : "");
+    weir_text_format(sql, "%s%s%s))%s", keeps_padding ? "))" : "", as_stored ? "" : "::", as_stored ? "" : cast,
+                     converts  ? ", 'UTF8')"
+                     : is_text ? " COLLATE \"C\""
+                               : "");
     weir_text_add(sql, key->descending ? " DESC" : "");
     if (!column->never_null) /* an ordinary index serves only where this is left out */
         weir_text_add(sql, key->descending ? " NULLS LAST" : " NULLS FIRST");

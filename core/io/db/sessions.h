@@ -21,6 +21,7 @@ struct database {
     struct weir_label product;     /* its name and version */
     pthread_mutex_t lock;
     char quote;         /* around names; a driver may change it as it connects */
+    bool lacks_utf8;    /* PostgreSQL holds its text in another encoding */
     bool unreachable;   /* the last failure was one to open, lock or connect */
     bool busy;          /* and it was a lock */
     bool waits_briefly; /* nothing is lost by giving up on a lock soon */

@@ -121,8 +121,10 @@ void writer_add_each(struct weir_text *sql, const struct database_writer *writer
 {
     size_t first = set == KEY_TARGETS ? writer_first_key(writer) : 0;
     size_t end = set == VALUE_TARGETS ? writer_first_key(writer) : writer->target_count;
-    for (size_t i = first; i < end; i++) {
-        weir_text_add(sql, i > first ? between : "");
+    for (size_t i = first, added = 0; i < end; i++) {
+        if (set == VALUE_TARGETS && writer->targets[i].is_fixed)
+            continue;
+        weir_text_add(sql, added++ ? between : "");
         for (const char *at = pattern; *at; at++) {
             if (*at == '@')
                 weir_text_add_quoted(sql, writer->targets[i].column.name, writer->database->quote);

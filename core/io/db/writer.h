@@ -11,6 +11,7 @@ struct database_target {
     const struct weir_parameter *parameter;
     struct cell constant; /* the parameter's value */
     bool is_key;
+    bool is_fixed; /* it cannot be updated, so VALUE_TARGETS leaves it out */
 };
 
 struct database_writer {
@@ -49,6 +50,15 @@ void writer_add_assignments(struct weir_text *sql, const struct database_writer 
 static inline size_t writer_first_key(const struct database_writer *writer)
 {
     return writer->target_count - writer->write->keys.count;
+}
+
+/* Whether an upsert has anything to set in a row that it finds. */
+static inline bool writer_has_values(const struct database_writer *writer)
+{
+    WEIR_EACH (target, writer->targets, writer_first_key(writer))
+        if (!target->is_fixed)
+            return true;
+    return false;
 }
 
 /* Only in T-SQL may it be several. Returns false. */

@@ -124,7 +124,8 @@ bool encode_text(const char *encoding, struct span text, struct weir_text *out, 
 struct decoding_stream {
     struct byte_stream stream;
     iconv_t converter;
-    size_t unit; /* the bytes in a line end, and so how far to step over what cannot be read */
+    size_t unit;          /* the bytes in a line end, and so how far to step over what cannot be read */
+    bool passes_controls; /* Windows reads a byte that windows-1252 leaves unused as the control of that number */
     char decoded[4 * STREAM_STEP];
     size_t start, end;
 };
@@ -143,8 +144,11 @@ static bool decode_more(struct decoding_stream *decoding, bool *ended, struct we
     while (left > 0 && iconv(decoding->converter, &from, &left, &to, &room) == (size_t)-1) {
         if (errno == E2BIG || room == 0 || (errno == EINVAL && left < input.length))
             break;
-        *to++ = '\xff';
-        room--;
+        bool is_control = decoding->passes_controls && (uint8_t)*from < 0xA0;
+        if (is_control && room < 2)
+            break;
+        to = is_control ? mempcpy(to, (char[]){'\xc2', *from}, 2) : mempcpy(to, "\xff", 1);
+        room -= 1 + is_control;
         from += MIN(left, decoding->unit);
         left -= MIN(left, decoding->unit);
     }
@@ -186,6 +190,7 @@ bool stream_add_decoding(struct byte_stream **stream, const char *encoding, stru
     struct decoding_stream *decoding = stream_add(stream, sizeof *decoding);
     if (!decoding || !converter_open(&decoding->converter, "UTF-8", encoding, error))
         return false;
+    decoding->passes_controls = strcasestr(encoding, "1252") != NULL;
     decoding->stream.produce = produce_decoded;
     decoding->stream.destroy = destroy_decoding;
     decoding->unit = unit_of(decoding->converter);

@@ -1,4 +1,4 @@
-/* Rows that travel from a server only to be reduced, or to go back to it. */
+/* Rows that travel from a server only to be reduced. A load gains nothing: the server must sort its rows. */
 #include "tools/doctor/examination.h"
 
 #include "weir/sql.h"
@@ -32,9 +32,11 @@ void find_pushdown(struct examination *exam, const struct weir_component *compon
     add_finding(exam, "pushdown", component,
                 "%s rows travel from the server %s to reach %s, and the server could do that work itself.",
                 rows ? projected_rows(&exam->evidence, rows).text : "all the", connection, component->name);
+    const struct weir_node *node = weir_node_get(weir_node_get(exam->plan->root, "connections"), connection);
+    bool locks = strcmp(weir_node_text(node, "type"), "sqlserver") == 0;
     struct trial_edit edit = edit_begin(exam);
     edit_set_text(&edit, NULL, "pushdown", "true");
     if (offer_edit(exam, SAY("set pushdown: true on the flow %s", exam->flow->name), edit_finish(&edit),
-                   caveat_first_rows(exam)))
+                   locks ? "if other programs can wait to write the tables that it reads" : caveat_first_rows(exam)))
         note_for_ssis(exam, "SSIS has no such setting: there, write the work into the source's query");
 }

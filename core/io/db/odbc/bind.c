@@ -126,13 +126,13 @@ static size_t write_value(iconv_t converter, const struct parameter_form *form, 
             wide[date_units] = 'T';
         return units * sizeof *wide;
     }
-    if (cell.tag == TAG_TEXT) {
+    if (cell.tag == TAG_TEXT && form->c_type != SQL_C_CHAR) {
         SQL_TIMESTAMP_STRUCT fields = timestamp_of(cell); /* a date's are the first of them */
         memcpy(value, &fields, form->width);
         return form->width;
     }
-    size_t length = cell.tag == TAG_BLOB ? cell.span.length : form->width;
-    memcpy(value, cell.tag == TAG_BLOB ? (const void *)cell.span.bytes : &cell.integer, length);
+    size_t length = cell.tag >= TAG_TEXT ? cell.span.length : form->width;
+    memcpy(value, cell.tag >= TAG_TEXT ? (const void *)cell.span.bytes : &cell.integer, length);
     return length;
 }
 
@@ -141,6 +141,10 @@ bool statement_bind(struct odbc_statement *statement, const struct database_colu
 {
     struct parameter_form form = choose_form(odbc_product(statement->database), column, cells, count);
     iconv_t converter = odbc_link_of(statement->database)->to_wide;
+    if (form.c_type == SQL_C_WCHAR && odbc_link_of(statement->database)->text_type == SQL_C_CHAR) {
+        form.c_type = SQL_C_CHAR;
+        form.width /= sizeof(SQLWCHAR);
+    }
     char *values = weir_arena_alloc(&statement->arena, count, form.width);
     SQLLEN *lengths = WEIR_ARENA_NEW(&statement->arena, SQLLEN, count);
     if (!values || !lengths)

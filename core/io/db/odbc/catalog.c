@@ -92,6 +92,11 @@ bool odbc_list_tables(struct database *database, struct weir_arena *arena, struc
 
 void odbc_adapt(struct database_column *column, struct weir_type given)
 {
+    if (column->max_decimals == SIZE_MAX) { /* it takes any number, as numerals */
+        column->type = TYPE_OF(WEIR_TEXT);
+        column->type_name = "numeric";
+        column->holds_numerals = true;
+    }
     if (column->native != NATIVE_ANY)
         return;
     column->native = AFFINITY_NONE;

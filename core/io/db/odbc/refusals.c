@@ -40,8 +40,8 @@ bool odbc_rows_are_at_fault(const struct database_writer *writer, const char *ro
     const char class[] = {link->state[0], link->state[1], '\0'}, *message = error->message;
     if (!*class || !*message || (strcmp(class, "22") == 0 && quotes_parameter(writer, message)))
         return false;
-    /* Bad data, a broken constraint, a view's check or a trigger's own error.  */
-    bool is_about_row = strstr("22 23 44 45 P0", class) ||
+    /* Bad data, a broken constraint, a view's check, a policy or a trigger's own error. */
+    bool is_about_row = strstr("22 23 44 45 P0", class) || strstr(message, "new row violates row-level security") ||
                         (product->has_one_sqlstate && (strstr(message, "constraint") || strstr(message, "mismatch")));
     bool is_about_null = strcmp(link->state, "23502") == 0 || strstr(message, "NOT NULL constraint failed");
     for (const struct server_error *known = product->errors; known && known->number; known++) {

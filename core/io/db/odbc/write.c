@@ -43,7 +43,7 @@ static bool prepare_upsert(struct database_writer *writer, struct weir_error *er
     writer_add_each(&find, writer, KEY_TARGETS, "@ = ?", " AND ");
     if (!prepare_for(writer, &inserter->find, &find, error))
         return false;
-    if (!writer_first_key(writer))
+    if (!writer_has_values(writer))
         return true;
     writer_add_assignments(&update, writer);
     weir_text_add(&update, " WHERE ");
@@ -120,7 +120,9 @@ static bool bind_rows(struct database_writer *writer, struct odbc_statement *sta
             if (!odbc_check_null(writer, column, cells[row], error))
                 return false;
         }
-        if (!statement_bind(statement, column, cells, count, error))
+        bool has_marker =
+            !writer->targets[i].is_fixed || statement != &((struct odbc_inserter *)writer->inserter)->update;
+        if (has_marker && !statement_bind(statement, column, cells, count, error))
             return false;
     }
     return true;

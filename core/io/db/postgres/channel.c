@@ -29,6 +29,9 @@ static void fail_with_result(struct postgres_channel *channel, const PGresult *r
     const char *copy = context ? strstr(context, "COPY ") : NULL, *line = copy ? strstr(copy, ", line ") : NULL;
     /* Bad data, a broken constraint, a view's check, a value too large for an index, or a trigger's own error. */
     channel->rows_at_fault = is_among(weir_label_format("%.2s", state).text, " 22 23 44 54 P0 ");
+    const char *routine = pq->PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION);
+    channel->rows_at_fault |=
+        routine && strcmp(routine, "ExecWithCheckOptions") == 0; /* a policy, and no lack of a right */
     channel->line = line ? strtoull(line + strlen(", line "), NULL, 10) : 0;
     detail = detail ? detail : pq->PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
     weir_fail(error, "%s%s%s", message, detail ? ". " : "", detail ? detail : "");

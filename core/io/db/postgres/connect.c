@@ -139,8 +139,11 @@ bool channel_open(struct postgres_channel *channel, struct database *database, s
     struct postgres_link *link = postgres_link_of(database);
     *channel = (struct postgres_channel){.database = database, .pq = &link->pq};
     if ((link->pq.PQtransactionStatus || library_load(&libpq, &link->pq, error)) && connect_channel(channel, error)) {
-        if (channel == &link->main)
+        if (channel == &link->main) {
             learn_identity(channel);
+            const char *encoding = link->pq.PQparameterStatus(channel->connection, "server_encoding");
+            database->lacks_utf8 = encoding && strcmp(encoding, "UTF8") != 0;
+        }
         channel_run(channel, weir_label_format(POSTGRES_LOCK_RUN_ID, database->run_id).text, &(struct weir_error){0});
         if (channel_run(channel, POSTGRES_FORMATS, error))
             return true;

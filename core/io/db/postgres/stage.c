@@ -91,7 +91,7 @@ static bool write_statements(struct database_writer *writer)
     struct postgres_inserter *inserter = writer->inserter;
     struct weir_text sql = {.memory = writer->arena.memory};
     const char *rows = select_staged(writer);
-    bool upserts = writer->write->mode == DATABASE_UPSERT, updates = upserts && writer_first_key(writer);
+    bool upserts = writer->write->mode == DATABASE_UPSERT, updates = upserts && writer_has_values(writer);
     if (!rows ||
         (upserts && postgres_counts_rows(writer) && !(inserter->count_changes = select_change_counts(writer, rows))))
         return false;

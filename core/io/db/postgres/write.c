@@ -64,7 +64,8 @@ bool postgres_open_inserter(struct database_writer *writer, struct weir_error *e
     if (!writer->write->table)
         return prepare_command(writer, error) &&
                postgres_check_clock_defaults(writer->database, writer->statement.text, error);
-    if (!choose_route(writer, error) || !postgres_plan_sequences(writer, NULL, error))
+    if (!postgres_find_fixed_targets(writer, error) || !choose_route(writer, error) ||
+        !postgres_plan_sequences(writer, NULL, error))
         return false;
     struct weir_text sql = {.memory = writer->arena.memory};
     weir_text_format(&sql, IN_DATABASES_ZONE "COPY %s (", inserter->is_staged ? inserter->name : writer->sql_name);

@@ -73,8 +73,12 @@ static const char *copy_obstacle(const struct database_writer *writer, const str
         return "a view, or a column such as xml,";
     if (facts->skips_duplicates && !write->allows_skips)
         return "IGNORE_DUP_KEY without allow_skips";
-    /* Babelfish's bulk copy fires no triggers and checks no foreign keys, and its KEEP_NULLS drops every default. */
-    bool would_differ = (facts->has_triggers && !write->skips_triggers) ||
+    /* Babelfish's bulk copy fires no triggers, checks no foreign keys and moves no identity seed, and its KEEP_NULLS
+     * drops every default. */
+    bool loads_identity = false;
+    WEIR_EACH (target, writer->targets, writer->target_count)
+        loads_identity |= target->column.limits.is_identity;
+    bool would_differ = loads_identity || (facts->has_triggers && !write->skips_triggers) ||
                         (facts->has_foreign_keys && !write->skips_constraints) ||
                         (facts->loads_default && facts->omits_default && !write->fills_defaults);
     return facts->is_babelfish && would_differ ? "this table on Babelfish" : NULL;
@@ -111,8 +115,11 @@ static bool write_insert_bulk(struct database_writer *writer, const struct table
     struct weir_text sql = {.memory = writer->arena.memory}, hints = sql;
     weir_text_format(&sql, "INSERT BULK %s ", inserter->stage ? inserter->stage : writer->sql_name);
     for (size_t i = 0; i < writer->target_count; i++) {
+        const char *name = writer->targets[i].column.name;
         if (inserter->stage)
             weir_text_format(&sql, "%sc%zu", i ? ", " : "(", i);
+        else if (!strchr(name, ']')) /* Babelfish would not undo a doubled quote here */
+            weir_text_format(&sql, "%s[%s]", i ? ", " : "(", name);
         else
             add_name(&sql, i ? ", " : "(", &writer->targets[i]);
         weir_text_format(&sql, " %s", inserter->columns[i].declaration.text);

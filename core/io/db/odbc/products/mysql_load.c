@@ -1,5 +1,5 @@
-/* A group of rows as one INSERT, with its values written out. That is faster than arrays of markers, which MySQL's
- * driver runs row by row, and a statement that fails stores none of its rows. */
+/* A group of rows as one INSERT, with its values written out. It serves an upsert, and MySQL's driver, which runs an
+ * array of markers row by row. A statement that fails stores none of its rows. */
 #include "data/values/format.h"
 #include "io/db/odbc/products/products.h"
 
@@ -125,7 +125,7 @@ bool mysql_name_table(struct database_writer *writer, const char **schema, const
 bool mysql_load_in_groups(struct database_writer *writer, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
-    bool can = true;
+    bool can = odbc_link_of(writer->database)->text_type != SQL_C_CHAR; /* MariaDB's own driver sends arrays faster */
     if (writer->write->mode == DATABASE_UPSERT && !can_upsert_groups(writer, &can, error))
         return false;
     inserter->store_group = can ? store_group : NULL;

@@ -14,8 +14,13 @@ static bool set_up_session(struct database *database, SQLHDBC connection, int lo
     struct weir_label limit = weir_label_format("SET lock_timeout = %d", lock_milliseconds);
     odbc_run_on(database, connection, weir_label_format(POSTGRES_LOCK_RUN_ID, database->run_id).text,
                 &(struct weir_error){0});
-    return odbc_run_on(database, connection, SET_UTC, error) &&
-           (!lock_milliseconds || odbc_run_on(database, connection, limit.text, error));
+    struct database_answer other = {0};
+    bool done = odbc_run_on(database, connection, SET_UTC, error) &&
+                (!lock_milliseconds || odbc_run_on(database, connection, limit.text, error)) &&
+                odbc_ask_on(database, connection, "SELECT 1 WHERE current_setting('server_encoding') <> 'UTF8'",
+                            &odbc_link_of(database)->arena, &other, error);
+    database->lacks_utf8 = other.count > 0;
+    return done;
 }
 
 static bool prepare(struct database *database, struct weir_error *error)
@@ -53,6 +58,8 @@ static bool refine_table(struct database *database, const struct sql_table_name 
         return false;
     for (size_t i = 0; i < shape->count; i++) {
         const char *const *row = catalog_row_for(&rows, FIELDS, shape, i);
+        if (row && strcmp(row[TYPE], "numeric") == 0) /* the driver gives it six decimals */
+            shape->columns[i].max_decimals = SIZE_MAX;
         if (row && shape->columns[i].type.kind == WEIR_TEXT) {
             shape->columns[i].type_name = row[TYPE];
             shape->columns[i].max_characters = (uint32_t)strtoul(row[CHARACTERS], NULL, 10);
@@ -64,12 +71,9 @@ static bool refine_table(struct database *database, const struct sql_table_name 
 /* In another encoding, the server fails on a key that it has no characters for. */
 static bool can_probe(struct database_reader *reader)
 {
-    struct database_answer utf8 = {0};
     WEIR_EACH (part, reader->keys->parts, reader->keys->count)
         if (reader_column(reader, part->key.column)->type.kind == WEIR_TEXT)
-            return odbc_ask(reader->database, "SELECT 1 WHERE current_setting('server_encoding') = 'UTF8'",
-                            &reader->arena, &utf8, &(struct weir_error){0}) &&
-                   utf8.count;
+            return !reader->database->lacks_utf8;
     return true;
 }
 
@@ -141,7 +145,7 @@ static bool open_table(struct database_writer *writer, struct weir_error *error)
     if (writer->write->mode != DATABASE_UPSERT)
         inserter->long_rows = (uint32_t)(LONG_INSERT_MARKERS / MAX(writer->target_count, 1) + 1);
     inserter->losses = postgres_find_losses(writer, error);
-    return inserter->losses != NULL;
+    return inserter->losses && postgres_find_fixed_targets(writer, error);
 }
 
 static bool check_loss(struct database_writer *writer, size_t target, const char *row, uint32_t count,
