@@ -2,6 +2,7 @@
 
 #include "data/sql_text/sql_tokens.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool add_marker(struct sql_statement *statement, struct weir_arena *arena, struct token token, size_t offset)
@@ -265,4 +266,21 @@ void sql_add_name_part(struct weir_text *text, const char *part)
         weir_text_add_quoted(text, part, '"');
     else
         weir_text_add(text, part);
+}
+
+struct sql_batch sql_next_batch(const struct sql_syntax *syntax, const char *script)
+{
+    struct scanner scanner = {syntax, script, script};
+    struct token token;
+    while ((token = sql_next_token(&scanner)).kind != TOKEN_END) {
+        if (!syntax->runs_on || !IS_WORD(token, "GO"))
+            continue;
+        const char *before = token.start, *count = token.end + strspn(token.end, " \t");
+        while (before > script && strchr(" \t", before[-1]))
+            before--;
+        const char *after = count + strspn(count, "0123456789"), *end = after + strspn(after, " \t\r;");
+        if ((before == script || before[-1] == '\n') && (!*end || *end == '\n' || weir_starts_with(end, "--")))
+            return (struct sql_batch){before, strchrnul(end, '\n'), after > count ? strtoul(count, NULL, 10) : 1};
+    }
+    return (struct sql_batch){script + strlen(script), "", 1};
 }

@@ -76,6 +76,14 @@ bool sql_is_one_statement(const struct sql_syntax *syntax, const char *sql);
 /* The semicolon that ends the first statement, or else the end of the text. */
 const char *sql_statement_end(const struct sql_syntax *syntax, const char *sql);
 
+/* The part of a script before a line that says GO, perhaps with how many times to run it. */
+struct sql_batch {
+    const char *end, *rest;
+    unsigned long repeats;
+};
+
+struct sql_batch sql_next_batch(const struct sql_syntax *syntax, const char *script);
+
 /* A table on a server: name, schema.name, catalog.schema.name or server.catalog.schema.name. Each part may be in quotes
  * or brackets, and a schema that follows a catalog may be "". */
 struct sql_table_name {

@@ -5,8 +5,6 @@
 #include "plan/registry.h"
 #include "run/runner.h"
 
-#include <stdlib.h>
-
 #define MAX_SCRIPT_BYTES (16 * MEGABYTE)
 
 /* As an editor saves it: perhaps UTF-16, with a byte-order mark. */
@@ -32,30 +30,6 @@ static const char *script_of(const struct settings *settings, struct weir_arena 
         return setting_sql(settings, "sql", arena, error);
     const char *path = setting_path(settings, "file", arena, error);
     return path ? load_script(path, arena, error) : NULL;
-}
-
-/* The part of a script before a line that says GO, perhaps with how many times to run it. */
-struct sql_batch {
-    const char *sql, *rest; /* the first is NULL when out of memory */
-    unsigned long repeats;
-};
-
-static struct sql_batch next_batch(const struct sql_syntax *syntax, const char *script, struct weir_arena *arena)
-{
-    struct scanner scanner = {syntax, script, script};
-    struct token token;
-    while ((token = sql_next_token(&scanner)).kind != TOKEN_END) {
-        if (!syntax->runs_on || !IS_WORD(token, "GO"))
-            continue;
-        const char *before = token.start, *count = token.end + strspn(token.end, " \t");
-        while (before > script && strchr(" \t", before[-1]))
-            before--;
-        const char *after = count + strspn(count, "0123456789"), *end = after + strspn(after, " \t\r;");
-        if ((before == script || before[-1] == '\n') && (!*end || *end == '\n' || weir_starts_with(end, "--")))
-            return (struct sql_batch){weir_arena_copy(arena, script, (size_t)(before - script)), strchrnul(end, '\n'),
-                                      after > count ? strtoul(count, NULL, 10) : 1};
-    }
-    return (struct sql_batch){script, "", 1};
 }
 
 static bool is_blank(const struct sql_syntax *syntax, const char *sql)
@@ -126,10 +100,11 @@ static bool run_sql(struct attempt *attempt, struct weir_error *error)
     bool done = session != NULL;
     for (size_t number = 1; done && *script; number++) {
         const struct sql_syntax *syntax = session->def->driver->syntax;
-        struct sql_batch batch = next_batch(syntax, script, &attempt->arena);
-        done = batch.sql != NULL;
-        for (unsigned long i = 0; done && i < batch.repeats && !is_blank(syntax, batch.sql); i++)
-            done = !attempt->stopping && session->def->execute(session, batch.sql, &result, error);
+        struct sql_batch batch = sql_next_batch(syntax, script);
+        const char *sql = weir_arena_copy(&attempt->arena, script, (size_t)(batch.end - script));
+        done = sql != NULL;
+        for (unsigned long i = 0; done && i < batch.repeats && !is_blank(syntax, sql); i++)
+            done = !attempt->stopping && session->def->execute(session, sql, &result, error);
         if (!done && (number > 1 || *batch.rest))
             weir_fail_within(error, "batch %zu", number);
         script = batch.rest;

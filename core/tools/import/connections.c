@@ -21,7 +21,7 @@ void read_manager(struct importer *importer, const struct xml *xml, bool of_proj
                            .original = name,
                            .kind = xml_setting(xml, "CreationName")};
     struct manager *manager = keep_copy(importer, &read, sizeof read);
-    struct name_table *table = of_project ? &importer->project_managers : &importer->managers;
+    struct name_table *table = of_project ? &importer->project_managers : &importer->current->managers;
     name_table_put(table, xml_setting(xml, "DTSID"), manager);
     name_table_put(table,
                    weir_format(&importer->arena, "%s.ConnectionManagers[%s]", of_project ? "Project" : "Package", name),
@@ -34,8 +34,13 @@ struct manager *find_manager(struct importer *importer, const char *id, const ch
     const char *keys[] = {guid, reference, weir_format(&importer->arena, "Package.ConnectionManagers[%s]", id)};
     struct manager *manager = NULL;
     for (size_t i = 0; !manager && i < WEIR_COUNT(keys); i++)
-        if (*keys[i] && !(manager = name_table_get(&importer->managers, keys[i])))
+        if (*keys[i] && !(manager = name_table_get(&importer->current->managers, keys[i])))
             manager = name_table_get(&importer->project_managers, keys[i]);
+    if (manager && !manager->is_used &&
+        WEIR_ARENA_EXTEND(&importer->arena, importer->used_managers, importer->used_manager_count)) {
+        importer->used_managers[importer->used_manager_count++] = manager;
+        manager->is_used = true;
+    }
     if (manager || (!*id && !*reference))
         return manager;
 
@@ -105,7 +110,7 @@ static void describe_sql_server(struct importer *importer, const char *saved, st
         if (settings[i][1])
             put_text(importer, connection, settings[i][0], settings[i][1]);
     if (login.encryption == ENCRYPTION_VERIFY)
-        remark(importer, item, WEIR_IMPORT_DIFFERS,
+        remark(importer, item, WEIR_IMPORT_TO_SET_UP,
                "weir verifies the server's certificate; for one of the server's own making, set encryption: trust.");
 }
 
@@ -119,12 +124,65 @@ static void describe_odbc(struct importer *importer, const struct manager *manag
                 add_setting(&text, pair.key, pair.written);
     } else {
         add_setting(&text, "DSN", manager->name);
-        remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "%s; define the ODBC data source %s, or rebind it.",
+        remark(importer, item, manager->xml ? WEIR_IMPORT_TO_SET_UP : WEIR_IMPORT_NEEDS_PERSON,
+               "%s; define the ODBC data source %s, or rebind it.",
                manager->xml ? "Its provider has no known ODBC driver" : "Its .conmgr file is not beside the package",
                manager->name);
     }
     put_text(importer, connection, "type", "odbc");
     put_text(importer, connection, "connection_string", weir_text_keep(&text, &importer->arena));
+}
+
+/* What an expression computes, unless that holds a secret; or NULL. */
+static const char *computed_setting(struct importer *importer, const struct manager *manager, const char *property)
+{
+    const struct mention mention = {importer, manager->xml, manager->item};
+    const char *expression = take_expression(importer, manager->xml, property);
+    if (!expression || !mentions_secret(&mention, expression))
+        return computed_text(&mention, manager->xml, property);
+    remark(importer, manager->item, WEIR_IMPORT_DIFFERS,
+           "An expression with a secret in it computed its %s, which now keeps the value that was saved.", property);
+    return NULL;
+}
+
+static void follow_expressions(struct importer *importer, const struct manager *manager, struct weir_node *connection)
+{
+    const char *saved = xml_setting(manager->settings, "ConnectionString");
+    bool is_sql_server = is_for_sql_server(importer, manager);
+    if (!is_sql_server && !*connection_setting(importer, saved, "DSN|Driver")) {
+        XML_EACH (expression, manager->xml, "PropertyExpression") /* the data source replaces them */
+            take_expression(importer, manager->xml, xml_attribute(expression, "Name"));
+        return;
+    }
+    const char *whole = computed_setting(importer, manager, "ConnectionString");
+    const char *server = is_sql_server ? computed_setting(importer, manager, "ServerName") : NULL;
+    const char *database = is_sql_server ? computed_setting(importer, manager, "InitialCatalog") : NULL;
+    const char *user = computed_setting(importer, manager, "UserName");
+    while (whole && connection && connection->count > 1)
+        value_remove(connection, 1);
+    if (server) {
+        value_remove_key(connection, "port");
+        value_remove_key(connection, "instance");
+    }
+    const char *const settings[][2] = {
+        {"connection_string", whole}, {"host", server}, {"database", database}, {"user", user}};
+    for (size_t i = 0; i < WEIR_COUNT(settings); i++)
+        if (settings[i][1])
+            put_text(importer, connection, settings[i][0], settings[i][1]);
+}
+
+static void describe_mail_server(struct importer *importer, const struct manager *manager, struct weir_node *connection)
+{
+    const char *saved = xml_setting(manager->settings, "ConnectionString");
+    const char *host = computed_setting(importer, manager, "SmtpServer");
+    put_text(importer, connection, "type", "smtp");
+    put_text(importer, connection, "host", host ? host : connection_setting(importer, saved, "SmtpServer"));
+    put_text(importer, connection, "port", "25");
+    put_text(importer, connection, "tls",
+             is_true(connection_setting(importer, saved, "EnableSsl")) ? "starttls" : "none");
+    if (is_true(connection_setting(importer, saved, "UseWindowsAuthentication")))
+        remark(importer, manager->item, WEIR_IMPORT_TO_SET_UP,
+               "It logged in as the Windows user; give it a user and a password.");
 }
 
 static void describe_database(struct importer *importer, const struct manager *manager, struct weir_node *connection,
@@ -138,14 +196,16 @@ static void describe_database(struct importer *importer, const struct manager *m
         describe_odbc(importer, manager, saved, connection, item);
     if (*user)
         put_text(importer, connection, "user", user);
-    if (*user || *connection_setting(importer, saved, PASSWORD_KEYS)) {
+    follow_expressions(importer, manager, connection);
+    if (take_expression(importer, manager->xml, "Password") || *user ||
+        *connection_setting(importer, saved, PASSWORD_KEYS)) {
         const char *variable = environment_name(importer, weir_format(&importer->arena, "%s_password", manager->name));
         put_format(importer, connection, "password", "${env:%s}", variable);
-        remark(importer, item, WEIR_IMPORT_DIFFERS, "Its password comes from the environment variable %s.", variable);
+        remark(importer, item, WEIR_IMPORT_TO_SET_UP, "Its password comes from the environment variable %s.", variable);
     }
-    if (xml_child(manager->xml, "PropertyExpression"))
+    if (is_true(xml_setting(manager->settings, "Retain")))
         remark(importer, item, WEIR_IMPORT_DIFFERS,
-               "Expressions set its properties; it keeps the values that were saved, whatever the parameters say.");
+               "Its tasks shared one session. They now do so, and see each other's #tables, only in a transaction.");
 }
 
 static void describe_cache(struct importer *importer, const struct manager *manager, struct weir_node *connection,
@@ -176,15 +236,52 @@ const char *use_connection(struct importer *importer, struct manager *manager)
 {
     if (manager->name)
         return manager->name;
-    manager->name = unique_name(importer, importer->connections, short_name(importer, manager), "database");
+    const char *wanted = short_name(importer, manager);
+    manager->name = unique_name(importer, importer->connections, wanted, "database");
     struct weir_node *connection = value_in_block_style(weir_value_map(&importer->arena));
     struct weir_import_item *item = manager->item = add_item(importer, manager->original, "connection");
-    if (item)
-        item->name = manager->name;
     if (manager_is(manager, "CACHE"))
         describe_cache(importer, manager, connection, item);
+    else if (manager_is(manager, "SMTP"))
+        describe_mail_server(importer, manager, connection);
     else
         describe_database(importer, manager, connection, item);
+    /* The packages of a folder often each define the same one. */
+    const char *plain = unique_name(importer, NULL, wanted, "database");
+    if (!manager_is(manager, "CACHE") && weir_values_equal(connection, weir_node_get(importer->connections, plain)))
+        manager->name = plain;
+    if (item)
+        item->name = manager->name;
     put_value(importer, importer->connections, manager->name, connection);
     return manager->name;
+}
+
+static void account_for_manager(struct importer *importer, const struct manager *manager)
+{
+    static const struct known_settings known = {
+        "ObjectName|CreationName|ConnectionString|Retain|FileUsageType|UseFile",
+        "DTS|refId|DTSID|Description|DelayValidation|ConnectRetryCount|ConnectRetryInterval|ConnectByProxy|Timeout|"
+        "ConnectUsingManagedIdentity=False|DataSourceID|UseEncryption"};
+    struct mention mention = {importer, manager->xml,
+                              manager->item ? manager->item : add_item(importer, manager->original, "connection")};
+    const char *header_end = xml_setting(manager->settings, "HeaderRowDelimiter");
+    account_for_settings(&mention, manager->xml, &known, 1);
+    if (!manager_is(manager, "FLATFILE")) /* which its components see to */
+        account_for_settings(&mention, manager->settings, &known, 1);
+    remark_on_property_expressions(&mention, manager->xml);
+    if (number_in(xml_setting(manager->settings, "HeaderRowsToSkip")) > 0 && *header_end &&
+        !strstr(header_end, "_x000A_") && !strstr(header_end, "_x000D_"))
+        remark(importer, mention.item, WEIR_IMPORT_NEEDS_PERSON,
+               "The rows that it skipped did not end with their lines.");
+    if (!manager->item)
+        drop_if_unremarked(importer, mention.item);
+}
+
+/* One that only a placeholder uses has not been converted at all. */
+void account_for_managers(struct importer *importer)
+{
+    WEIR_EACH (manager, importer->used_managers, importer->used_manager_count)
+        if ((*manager)->name || strstr((*manager)->kind, "FILE") || manager_is(*manager, "EXCEL"))
+            account_for_manager(importer, *manager);
+    importer->used_manager_count = 0;
 }

@@ -52,11 +52,6 @@ const char *task_property(struct conversion *conversion, const char *name)
     return weir_format(conversion->arena, "[%s].[%s]", xml_attribute(conversion->xml, "name"), name);
 }
 
-const char *variable_path(struct conversion *conversion, const char *name)
-{
-    return import_path(&conversion->mention, NULL, "", use_saved_value(&conversion->mention, name));
-}
-
 const char *folded(struct conversion *conversion, const char *name)
 {
     char *copy = weir_arena_text(conversion->arena, name);

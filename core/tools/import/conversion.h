@@ -105,6 +105,7 @@ void convert_audit(struct conversion *conversion);
 void convert_conditional_split(struct conversion *conversion);
 void convert_multicast(struct conversion *conversion);
 void convert_row_count(struct conversion *conversion);
+void convert_recordset(struct conversion *conversion);
 void convert_aggregate(struct conversion *conversion);
 void convert_sampling(struct conversion *conversion);
 void convert_term_lookup(struct conversion *conversion);
@@ -124,8 +125,6 @@ const char *unescaped(struct importer *importer, const char *saved);
 const char *text_property(struct conversion *conversion, const struct xml *element, const char *name);
 /* What the Data Flow task calls one of the component's properties, for an expression on it: [Source].[SqlCommand]. */
 const char *task_property(struct conversion *conversion, const char *name);
-/* The path that a variable holds. */
-const char *variable_path(struct conversion *conversion, const char *name);
 /* A key that is the same for a name in any case. */
 const char *folded(struct conversion *conversion, const char *name);
 const struct xml *element_with_id(const struct conversion *conversion, const char *id);

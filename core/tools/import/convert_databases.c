@@ -14,7 +14,7 @@ const char *saved_table(struct conversion *conversion)
     long mode = number_in(xml_property(conversion->xml, "AccessMode"));
     const char *variable = xml_property(conversion->xml, "OpenRowsetVariable");
     if (*variable && (mode == BY_TABLE_VARIABLE || mode == FAST_LOAD_BY_VARIABLE))
-        return use_saved_value(&conversion->mention, variable);
+        return variable_text(&conversion->mention, variable);
     for (size_t i = 0; i < WEIR_COUNT(properties); i++)
         if (*xml_property(conversion->xml, properties[i]))
             return xml_property(conversion->xml, properties[i]);
@@ -27,7 +27,7 @@ const char *saved_query(struct conversion *conversion)
     long mode = number_in(xml_property(xml, "AccessMode"));
     bool is_odbc = xml_named(xml, "property", "FetchMethod") != NULL;
     if (mode == BY_QUERY_VARIABLE && !conversion->input_count)
-        return use_saved_value(&conversion->mention, xml_property(xml, "SqlCommandVariable"));
+        return variable_text(&conversion->mention, xml_property(xml, "SqlCommandVariable"));
     bool is_query = mode == BY_QUERY || (is_odbc && mode != BY_TABLE) || !*saved_table(conversion);
     return is_query ? xml_property(xml, "SqlCommand") : "";
 }
@@ -90,7 +90,9 @@ void convert_database_source(struct conversion *conversion)
     const char *query = saved_query(conversion);
     set_connection(conversion, source);
     if (*query && !whole_table_of(conversion->importer, query))
-        set_text(conversion, source, "query", reading_query(conversion, bound_query(conversion, query)));
+        set_text(
+            conversion, source, "query",
+            as_one_mention(&conversion->mention, reading_query(conversion, bound_query(conversion, query)), "query"));
     else
         set_text(conversion, source, "table", table_of(conversion));
     struct stream read =

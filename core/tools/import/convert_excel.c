@@ -68,7 +68,6 @@ static const char *workbook_path(struct conversion *conversion, bool writes)
 {
     const char *path = import_path(&conversion->mention, conversion->manager->xml, "ExcelFilePath",
                                    workbook_setting(conversion, "Data Source"));
-    remark_on_property_expressions(&conversion->mention, conversion->manager->xml, "ExcelFilePath");
     if (!*path)
         give_up(conversion, "its workbook is not known");
     const char *saved = workbook_setting(conversion, "Data Source");

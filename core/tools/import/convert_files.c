@@ -44,7 +44,6 @@ static bool open_flat_file(struct conversion *conversion, struct flat_file *file
                                                    xml_setting(manager->settings, "ConnectionString")),
                                .is_ragged = is_word(format, "RaggedRight"),
                                .is_delimited = !*format || is_word(format, "Delimited")};
-    remark_on_property_expressions(&conversion->mention, manager->xml, "ConnectionString");
     account_for_settings(&conversion->mention, file->settings, &file_settings, 1);
     XML_EACH (column, file->settings, "FlatFileColumn") {
         account_for_settings(&conversion->mention, column, &file_settings, 1);
@@ -129,29 +128,15 @@ static void set_widths(struct conversion *conversion, struct emitted component, 
         set_text(conversion, component, "ragged_right", "true");
 }
 
-/* The variable of the loop over files that the path uses, if an expression of this flow mentions it too. */
-static const struct variable *mentioned_loop_variable(const struct conversion *conversion)
-{
-    const struct variable *variable = conversion->importer->loop_variable;
-    if (!variable || !variable->pattern_used || !strchr(variable->pattern, '/'))
-        return NULL;
-    XML_EACH_BELOW (property, conversion->pipeline->task, "property")
-        if (is_word(xml_attribute(property, "name"), "Expression") && strstr(xml_text(property), variable->name))
-            return variable;
-    return NULL;
-}
-
 static void add_file_name(struct conversion *conversion, struct emitted source, struct stream *read)
 {
     const char *name = xml_property(conversion->xml, "FileNameColumnName"), *lineage = NULL;
-    const struct variable *variable = mentioned_loop_variable(conversion);
     XML_EACH (column, output_at(conversion, 0), "outputColumn")
         if (*name && strcmp(xml_attribute(column, "name"), name) == 0)
             lineage = lineage_of(column);
-    if (lineage || variable)
+    if (lineage)
         set_text(conversion, source, "file_name_column",
-                 add_column(conversion, read, lineage ? lineage : variable->name, lineage ? name : "SourceFile",
-                            (struct weir_type){.kind = WEIR_TEXT}));
+                 add_column(conversion, read, lineage, name, (struct weir_type){.kind = WEIR_TEXT}));
 }
 
 /* Titles and the header are passed over by their line ends. Where rows have none, a header is one row wide. */
@@ -251,8 +236,6 @@ void convert_flat_file_destination(struct conversion *conversion)
     struct flat_file file;
     if (!open_flat_file(conversion, &file))
         return;
-    if (strpbrk(file.path, "*?"))
-        give_up(conversion, "it writes a file for each turn of a loop");
     struct stream stream = written_columns(conversion, &file);
     struct emitted destination =
         emit(conversion, NULL, file.is_delimited ? "csv_destination" : "fixed_width_destination", &stream);

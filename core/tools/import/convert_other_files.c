@@ -11,10 +11,10 @@ static const char *file_path(struct conversion *conversion, const char *by_name,
 {
     const char *variable = xml_property(conversion->xml, by_variable);
     bool is_variable = number_in(xml_property(conversion->xml, "AccessMode")) == FILE_BY_VARIABLE;
-    const char *path = is_variable
-                           ? variable_path(conversion, *variable ? variable : xml_property(conversion->xml, by_name))
-                           : import_path(&conversion->mention, conversion->pipeline->task,
-                                         task_property(conversion, by_name), xml_property(conversion->xml, by_name));
+    const char *path =
+        is_variable ? variable_path(&conversion->mention, *variable ? variable : xml_property(conversion->xml, by_name))
+                    : import_path(&conversion->mention, conversion->pipeline->task, task_property(conversion, by_name),
+                                  xml_property(conversion->xml, by_name));
     if (!*path)
         give_up(conversion, "it names no file");
     return path;

@@ -141,7 +141,8 @@ static const char *by_audit_item(struct conversion *conversion, const struct xml
         give_up(conversion, "its column %s is of no known kind", xml_attribute(column, "name"));
         return "";
     }
-    return system_variable_text(conversion, weir_format(conversion->arena, "System::%s", variables[item]));
+    return import_variables(&conversion->mention, weir_format(conversion->arena, "@[System::%s]", variables[item]),
+                            false);
 }
 
 void convert_audit(struct conversion *conversion)
@@ -217,6 +218,25 @@ void convert_row_count(struct conversion *conversion)
     struct emitted count = emit(conversion, NULL, "row_count", &conversion->inputs[0].stream);
     publish(conversion, output_at(conversion, 0),
             stream_from(conversion, &conversion->inputs[0].stream, count.name, NULL));
-    DIFFERS(conversion, "The count goes to the run's report, not to %s.",
-            xml_property(conversion->xml, "VariableName"));
+    const char *variable = xml_property(conversion->xml, "VariableName");
+    if (*variable)
+        set_text(conversion, count, "set",
+                 set_variable(&conversion->mention, need_variable(&conversion->mention, variable)));
+}
+
+/* Its rows are those of an output that nothing reads, which the flow's task fetches. */
+void convert_recordset(struct conversion *conversion)
+{
+    const struct wired_input *input = &conversion->inputs[0];
+    struct selection selection = {0};
+    XML_EACH (xml, input->xml, "inputColumn") {
+        struct imported_column column = need_column(conversion, &input->stream, lineage_of(xml));
+        select_column(conversion, &selection, "", column.name, column);
+    }
+    if (conversion->importer->recordset.name)
+        give_up(conversion, "a flow hands on only one set of rows");
+    const char *output = emit_selection(conversion, NULL, &input->stream, &selection).from;
+    if (!conversion->refusal)
+        conversion->importer->recordset =
+            (struct recordset){rows_name(&conversion->mention, xml_property(conversion->xml, "VariableName")), output};
 }

@@ -14,8 +14,8 @@ struct expression_import {
     struct conversion *conversion;
     const struct stream *stream;
     struct weir_text text;
-    unsigned variables;
     const char *stand_in; /* a column that it uses, whose value is not SSIS's */
+    bool uses_file_name;
 };
 
 const char *expression_name(struct importer *importer, const char *name)
@@ -55,43 +55,12 @@ size_t variable_at(struct importer *importer, const char *expression, const char
     return bracketed ? 2 + length + (expression[2 + length] == ']') : 1 + length;
 }
 
-static void translate(struct expression_import *translation, const char *expression);
-
-const char *system_variable_text(struct conversion *conversion, const char *name)
+static bool is_file_name(const struct xml *column)
 {
-    static const char *const settings[][2] = {
-        {"System::PackageName", "ObjectName"},  {"System::PackageID", "DTSID"},
-        {"System::VersionGUID", "VersionGUID"}, {"System::CreatorName", "CreatorName"},
-        {"System::TaskName", "ObjectName"},     {"System::TaskID", "DTSID"}};
-    for (size_t i = 0; i < WEIR_COUNT(settings); i++) {
-        if (strcmp(name, settings[i][0]) != 0)
-            continue;
-        const struct xml *owner = strstr(name, "Task") ? conversion->pipeline->task : conversion->importer->package;
-        return text_literal(conversion->importer, xml_setting(owner, settings[i][1]));
-    }
-    return weir_format(conversion->arena, "@[%s]", name);
-}
-
-static void add_variable(struct expression_import *translation, const char *name)
-{
-    struct conversion *conversion = translation->conversion;
-    struct variable *variable = find_variable(&conversion->mention, name);
-    const struct imported_column *file_name = variable ? find_column(translation->stream, variable->name) : NULL;
-    if (!variable) {
-        weir_text_add(&translation->text, system_variable_text(conversion, name));
-    } else if (file_name) {
-        weir_expression_add_name(&translation->text, file_name->name);
-        DIFFERS(conversion, "%s is now the path that the source read the row from.", variable->name);
-    } else if (!*variable->expression) {
-        const char *parameter = use_parameter(&conversion->mention, variable);
-        weir_text_format(&translation->text, "%s@[%s]", variable->cast, parameter);
-    } else if (++translation->variables > MAX_VARIABLES) {
-        give_up(conversion, "the variable %s is computed from itself", variable->name);
-    } else {
-        weir_text_format(&translation->text, "%s(", variable->cast);
-        translate(translation, variable->expression);
-        weir_text_add(&translation->text, ")");
-    }
+    const struct xml *component = column;
+    while (component && strcmp(component->tag, "component") != 0)
+        component = component->parent;
+    return component && is_word(xml_property(component, "FileNameColumnName"), xml_attribute(column, "name"));
 }
 
 /* Reads #{id} or #12. An id may hold braces, but ends with the bracket after its column's name. */
@@ -103,6 +72,7 @@ static size_t add_column_by_id(struct expression_import *translation, const char
     size_t length = end ? (size_t)(end + 1 - start) : braced ? strcspn(start, "}") : strspn(start, "0123456789");
     const char *lineage = weir_format(conversion->arena, "%.*s", (int)length, start);
     struct imported_column column = need_column(conversion, translation->stream, lineage);
+    translation->uses_file_name |= is_file_name(element_with_id(conversion, lineage));
     weir_expression_add_name(&translation->text, column.name);
     if (is_stand_in(conversion, lineage))
         translation->stand_in = column.name;
@@ -128,7 +98,7 @@ static void translate(struct expression_import *translation, const char *express
         const char *name;
         size_t length = variable_at(translation->conversion->importer, expression, &name);
         if (length) {
-            add_variable(translation, name);
+            weir_text_append(&translation->text, expression, length);
         } else if (*expression == '#') {
             length = add_column_by_id(translation, expression);
         } else if (*expression == '[') {
@@ -145,19 +115,16 @@ static void translate(struct expression_import *translation, const char *express
 
 static struct weir_expression_scope scope_of(struct conversion *conversion, const struct stream *stream)
 {
-    const struct weir_node *given = conversion->importer->parameters;
+    struct weir_expression_scope scope = parameter_scope(conversion->importer);
     struct weir_schema *schema = WEIR_ARENA_NEW(conversion->arena, struct weir_schema, 1);
     struct weir_field *fields = WEIR_ARENA_NEW(conversion->arena, struct weir_field, stream->count);
-    struct weir_parameter *parameters = WEIR_ARENA_NEW(conversion->arena, struct weir_parameter, given->count);
-    if (!schema || !fields || !parameters)
-        return (struct weir_expression_scope){0};
+    if (!schema || !fields)
+        return scope;
     *schema = (struct weir_schema){.fields = fields, .count = stream->count};
     for (size_t i = 0; i < stream->count; i++)
         fields[i] = (struct weir_field){stream->columns[i].name, stream->columns[i].type};
-    for (size_t i = 0; i < given->count; i++)
-        parameters[i] =
-            (struct weir_parameter){.name = given->items[i].key, .value = weir_parameter_written(&given->items[i])};
-    return (struct weir_expression_scope){.schema = schema, .parameters = parameters, .parameter_count = given->count};
+    scope.schema = schema;
+    return scope;
 }
 
 static struct cast_rules cast_rules_of(const struct conversion *conversion, const struct xml *owner)
@@ -201,7 +168,8 @@ const char *import_expression(struct conversion *conversion, const struct xml *o
         .conversion = conversion, .stream = stream, .text.memory = conversion->arena->memory};
     const char *saved = xml_property(owner, "Expression");
     translate(&translation, *saved ? saved : xml_property(owner, "FriendlyExpression"));
-    const char *text = weir_text_keep(&translation.text, conversion->arena);
+    const char *text = import_variables(&conversion->mention, weir_text_keep(&translation.text, conversion->arena),
+                                        translation.uses_file_name);
     bool is_condition = strcmp(owner->tag, "output") == 0;
     if (translation.stand_in && (is_condition || strpbrk(text, "=<>")))
         remark_on_stand_in(conversion, translation.stand_in);
@@ -212,7 +180,7 @@ const char *import_expression(struct conversion *conversion, const struct xml *o
     struct weir_expression_error error = {0};
     struct weir_type type = {0};
     text = with_ssis_casts(conversion->importer, &scope, text, cast_rules_of(conversion, owner));
-    if (!weir_expression_check(conversion->arena->memory, &scope, text, &type, &error)) {
+    if (!weir_expression_check(conversion->arena->memory, &scope, text, &type, &error) && !error.in_row) {
         conversion->arena->exhausted |= !error.cause.message[0];
         give_up(conversion, "weir does not accept the expression %s: %s", text, error.cause.message);
     }

@@ -17,9 +17,6 @@ void set_cast_locale(struct conversion *conversion, struct weir_node *component,
 const char *cast_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
                            const struct xml *column);
 
-/* A system variable that the package fixes, such as its name, becomes a literal; the others stay variables. */
-const char *system_variable_text(struct conversion *conversion, const char *name);
-
 /* Total, or [Order Date]. */
 const char *expression_name(struct importer *importer, const char *name);
 const char *text_literal(struct importer *importer, const char *text);

@@ -59,6 +59,12 @@ struct weir_import_item *add_item(struct importer *importer, const char *origina
     return importer->items[importer->item_count++] = item;
 }
 
+void drop_if_unremarked(struct importer *importer, const struct weir_import_item *item)
+{
+    if (item && !item->remark_count && importer->items[importer->item_count - 1] == item)
+        importer->item_count--;
+}
+
 void remark(struct importer *importer, struct weir_import_item *item, enum weir_import_verdict verdict,
             const char *format, ...)
 {

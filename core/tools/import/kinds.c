@@ -92,6 +92,7 @@ static const struct component_kind kinds[] = {
      {"AggregationType|AggregationColumnId|AggregationComparisonFlags",
       "AutoExtendFactor|Keys|KeyScale|CountDistinctKeys|CountDistinctScale|IsBig"}},
     {"Row Count", "RowCount", "VariableName", 1, convert_row_count, false, {"VariableName", NULL}},
+    {"Recordset Destination", "RecordsetDestination", NULL, 1, convert_recordset, false, {"VariableName", NULL}},
     {"Percentage Sampling", "PctSampling", "SamplingValue", 1, convert_sampling, false,
      {"SamplingValue|SamplingSeed|Selected", NULL}},
     {"Row Sampling", "RowSampling", NULL, 1, convert_sampling, false,
@@ -181,7 +182,7 @@ static const struct component_kind *kind_by_signs(const struct xml *component)
             return kind_of_class("Merge");
         if (kind->convert == convert_sampling && !is_synchronous(output))
             return kind_of_class("RowSampling");
-        return kind->convert == convert_row_count && !output ? NULL : kind;
+        return kind->convert == convert_row_count && !output ? kind_of_class("RecordsetDestination") : kind;
     }
     return only_fans_out(component) ? kind_of_class("Multicast") : NULL;
 }

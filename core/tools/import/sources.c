@@ -75,10 +75,6 @@ void finish_source(struct conversion *conversion, struct emitted source, const s
                       need_column(conversion, read, lineage_of(column)));
         handlings |= type_of(column).kind == WEIR_TEXT ? 0 : disposition_of(column, "errorRowDisposition");
     }
-    /* A column that stands for a loop's variable is no column of the package, but goes along. */
-    WEIR_EACH (column, read->columns, read->count)
-        if (*column->lineage && !element_with_id(conversion, column->lineage))
-            select_column(conversion, &selection, column->lineage, column->name, *column);
     struct stream limited =
         apply_expressions(conversion, "lengths", read, limit_lengths(conversion, source, read, &handlings));
     publish(conversion, output, apply_selection(conversion, "columns", &limited, &selection));

@@ -13,7 +13,7 @@ const char *import_table_name(struct importer *importer, const char *name)
 {
     struct sql_table_name split;
     struct weir_error ignored;
-    if (!sql_split_table_name(name, &importer->arena, &split, &ignored))
+    if (strstr(name, "${") || !sql_split_table_name(name, &importer->arena, &split, &ignored))
         return name;
     struct weir_text table = {.memory = importer->arena.memory};
     for (size_t i = split.count == 2 && is_word(split.parts[0], "dbo"); i < split.count; i++) {
@@ -61,12 +61,12 @@ const char *lone_select(const char *query)
     do
         query += strspn(query, SPACES ";");
     while (take_words(&query, "set", "nocount", "on") || take_words(&query, "set", "fmtonly", "off"));
-    return sql_check_query(&odbc_syntax, query, &ignored) ? query : NULL;
+    return strstr(query, "${") || sql_check_query(&odbc_syntax, query, &ignored) ? query : NULL;
 }
 
-static bool is_batch_separator(const char *line)
+bool has_batches(const char *sql)
 {
-    return take_word(&line, "go") && strchr("\n", line[strspn(line, " \t")]);
+    return *sql_next_batch(&odbc_syntax, sql).rest;
 }
 
 /* A line loses the spaces at its end, unless they are inside a literal. */
@@ -77,38 +77,50 @@ static void add_token(struct weir_text *text, const char *token, size_t length)
     weir_text_append(text, token, length);
 }
 
-static void add_bound_name(struct weir_text *text, const char *name)
+const char *sql_marker_for(struct importer *importer, const char *name)
 {
+    struct weir_text text = {.memory = importer->arena.memory};
     bool is_plain = !isdigit((unsigned char)*name);
-    for (const char *next = name; *next; next++)
+    for (const char *next = weir_starts_with(name, "System::") ? "" : name; *next; next++)
         is_plain &= isalnum((unsigned char)*next) || *next == '_';
-    weir_text_add(text, ":");
+    weir_text_add(&text, ":");
     if (is_plain)
-        weir_text_add(text, name);
+        weir_text_add(&text, name);
     else
-        weir_text_add_quoted(text, name, '"');
+        weir_text_add_quoted(&text, name, '"');
+    return weir_text_keep(&text, &importer->arena);
 }
 
-const char *import_sql(struct importer *importer, const char *sql, const char *const *names, size_t count)
+const char *with_markers(struct importer *importer, const char *sql, const char *const *markers, size_t count)
 {
     struct weir_text text = {.memory = importer->arena.memory};
     size_t placeholders = 0;
     sql = with_line_feeds(importer, sql + strspn(sql, SPACES));
-    for (size_t length; *sql; sql += length) {
-        length = sql_token_length(sql);
-        bool starts_line = !text.length || text.bytes[text.length - 1] == '\n';
-        if (starts_line && *sql != '\n' && is_batch_separator(sql)) {
-            length = strcspn(sql, "\n");
-            weir_text_add(&text, ";");
-        } else if (*sql == '?' && placeholders++ < count && names[placeholders - 1]) {
-            add_bound_name(&text, names[placeholders - 1]);
+    struct sql_batch batch = sql_next_batch(&odbc_syntax, sql);
+    bool is_one_batch = batch.repeats == 1 && !batch.rest[strspn(batch.rest, SPACES)];
+    for (const char *end = is_one_batch ? batch.end : sql + strlen(sql); sql < end; sql += sql_token_length(sql)) {
+        if (*sql == '?' && placeholders++ < count && markers[placeholders - 1]) {
+            weir_text_add(&text, markers[placeholders - 1]);
         } else {
             placeholders += *sql == '?' ? count : 0;
-            add_token(&text, sql, length);
+            add_token(&text, sql, sql_token_length(sql));
         }
     }
     while (text.length && strchr(SPACES, text.bytes[text.length - 1]))
         weir_text_truncate(&text, text.length - 1);
     const char *converted = weir_text_keep(&text, &importer->arena);
     return placeholders == count ? converted : NULL;
+}
+
+const char *import_sql(struct importer *importer, const char *sql, const char *const *names, size_t count)
+{
+    const char **markers = WEIR_ARENA_NEW(&importer->arena, const char *, count);
+    for (size_t i = 0; markers && i < count; i++)
+        markers[i] = names && names[i] ? sql_marker_for(importer, names[i]) : NULL;
+    return markers ? with_markers(importer, sql, markers, count) : NULL;
+}
+
+const char *import_statement(const struct mention *mention, const char *text, const char *const *names, size_t count)
+{
+    return as_one_mention(mention, import_sql(mention->importer, text, names, count), "sql");
 }

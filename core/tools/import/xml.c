@@ -1,7 +1,5 @@
 #include "tools/import/xml.h"
 
-#include "weir/files.h"
-
 #include <expat.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,14 +108,10 @@ const struct xml *xml_parse_inner(struct weir_arena *arena, const char *text)
     return parse(arena, "", "UTF-8", text, strlen(text), &ignored);
 }
 
-const struct xml *xml_load(struct weir_host *host, struct weir_arena *arena, const char *path, struct weir_error *error)
+const struct xml *xml_parse(struct weir_arena *arena, const char *name, const struct weir_text *content,
+                            struct weir_error *error)
 {
-    struct weir_text content = {.memory = arena->memory};
-    const struct xml *root = NULL;
-    if (weir_file_load(host, path, XML_MAX_BYTES, &content, error))
-        root = parse(arena, path, NULL, weir_text_string(&content), content.length, error);
-    weir_text_free(&content);
-    return root;
+    return parse(arena, name, NULL, weir_text_string(content), content->length, error);
 }
 
 static const struct xml *first_with_tag(const struct xml *element, const char *tag)

@@ -15,8 +15,8 @@ struct xml {
 };
 
 /* A document type declaration is refused, so no entity is ever expanded or fetched. */
-const struct xml *xml_load(struct weir_host *host, struct weir_arena *arena, const char *path,
-                           struct weir_error *error);
+const struct xml *xml_parse(struct weir_arena *arena, const char *name, const struct weir_text *content,
+                            struct weir_error *error);
 /* A document held in the text of another; NULL if it is not well formed. */
 const struct xml *xml_parse_inner(struct weir_arena *arena, const char *text);
 
