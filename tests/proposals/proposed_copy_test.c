@@ -122,7 +122,7 @@ static size_t split_fields(char *text, const char ***fields, struct weir_arena *
     return count;
 }
 
-/* Zeros at the end of a fraction do not count. */
+/* Zeros at the end of a fraction do not count, and the first may lack the other's zero offset. */
 static bool is_same_value(const char *one, const char *other)
 {
     size_t same = 0;
@@ -131,6 +131,8 @@ static bool is_same_value(const char *one, const char *other)
     const char *rest = one[same] ? one + same : other + same;
     if (!*rest || (one[same] && other[same]))
         return !*rest;
+    if (strcmp(other + same, "+00:00") == 0)
+        return true;
     return (*rest == '.' || memchr(one, '.', same)) && !rest[strspn(rest, ".0")];
 }
 
