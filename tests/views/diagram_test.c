@@ -112,7 +112,7 @@ static void check_picture(struct scene *scene, bool wires_stay_apart)
     for (size_t i = 0; i < diagram->wire_count; i++) {
         check_wire(diagram, &diagram->wires[i]);
         for (size_t j = 0; wires_stay_apart && j < i; j++)
-            if (diagram->wires[i].output != diagram->wires[j].output)
+            if (wire_net(&diagram->wires[i]) != wire_net(&diagram->wires[j]))
                 check_apart(&diagram->wires[i].path, &diagram->wires[j].path);
     }
     flow_view_draw(&scene->view, &scene->surface, scene_blank(scene, 60, 20), (struct run_sample){0});

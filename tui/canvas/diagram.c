@@ -101,6 +101,26 @@ static bool shape_boxes(struct diagram *diagram, const struct canvas_graph *grap
     return true;
 }
 
+/* The many inputs of one box would each need a column all the way down, so their wires join instead. One whose output
+ * has other readers stays apart, or the bus would seem to feed those too. */
+static bool form_buses(struct diagram *diagram)
+{
+    int nets = 0;
+    WEIR_EACH (box, diagram->boxes, diagram->box_count)
+        nets += (int)box->output_count;
+    int *readers = WEIR_ARENA_NEW(&diagram->arena, int, (size_t)nets + 1);
+    if (!readers)
+        return false;
+    WEIR_EACH (wire, diagram->wires, diagram->wire_count)
+        readers[wire->output->net]++;
+    WEIR_EACH (wire, diagram->wires, diagram->wire_count) {
+        const struct graph_node *node = diagram->boxes[wire->to].node;
+        if (node->inputs_are_a_list && node->input_count > MAX_ROOMY_INPUTS && readers[wire->output->net] == 1)
+            wire->input->bus = nets + 1 + (int)wire->to;
+    }
+    return true;
+}
+
 static bool list_wires(struct diagram *diagram, const struct canvas_graph *graph)
 {
     diagram->wires = WEIR_ARENA_NEW(&diagram->arena, struct drawn_wire, graph->edge_count);
@@ -112,15 +132,14 @@ static bool list_wires(struct diagram *diagram, const struct canvas_graph *graph
         *wire = (struct drawn_wire){.look = &edge->look,
                                     .from = edge->from,
                                     .to = edge->to,
+.is_aside = edge->is_aside,
                                     .output = box_output(&diagram->boxes[edge->from], edge->output),
                                     .input = find_port(target->inputs, target->input_count, edge->input)};
         wire->input->wire = wire;
         if (!wire->output->wire)
             wire->output->wire = wire;
     }
-    for (size_t i = 0; !diagram->compact && i < diagram->box_count; i++)
-        box_size_captions(&diagram->boxes[i]);
-    return true;
+    return form_buses(diagram);
 }
 
 static struct area measure(const struct diagram *diagram)

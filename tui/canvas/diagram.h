@@ -1,8 +1,8 @@
 /* The geometry of a graph's picture. It is made in stages, each in a file of its own:
  *
  *   shapes.c    gives each box its size and ports
- *   layers.c    puts the boxes in layers
- *   ordering.c  orders each layer for few crossings
+ *   layers.c    puts the boxes in layers, and finds the main path
+ *   ordering.c  orders each layer, and each box's ports, for few crossings
  *   placing.c   turns layers and order into columns and lines
  *   pinning.c   moves the boxes whose nodes have positions
  *   wiring.c    routes the wires over a plane of cells (plane.c) by shortest path (router.c)
@@ -16,6 +16,7 @@
 
 #define NO_ITEM ((struct canvas_item){.kind = ITEM_NONE})
 #define BOX_GAP 2     /* the fewest columns between two boxes */
+#define MAX_ROOMY_INPUTS 4 /* more inputs than this stand close together, with no labels between them */
 #define BOX_PADDING 2 /* the border, and a space */
 
 /* The lines of a box, below its top border. */
@@ -27,7 +28,11 @@ enum { FIGURE_WIDTH = 6 }; /* 156 MB, or 6.3 M */
 struct box_port {
     size_t id;
     const char *name, *caption;
+    int place;       /* among those on its border, from the left */
+    double key;      /* for sorting */
     int x;           /* from the box's left edge */
+    bool is_main;    /* the main path goes through it */
+    int bus;         /* of inputs that share one arrow, the net that their wires form; else 0 */
     bool faces_left; /* the side that its name and caption are on */
     int name_room;
     const struct drawn_wire *wire; /* an output's first; NULL if there is none */
@@ -42,6 +47,8 @@ struct drawn_box {
     struct area area; /* in the compact view, its first line holds only the arrowheads */
     struct box_port *inputs, *outputs;
     size_t input_count, output_count;
+    struct box_port **row; /* room to sort either in */
+    bool has_fixed_ports;
     int tag_line;        /* where its tag goes: beside the name, or beside a subtitle that is shorter */
     int head_height;     /* the lines down to the end of its note; in a frame, other boxes follow */
     struct point origin; /* of the positions in the frame that it lies in */
@@ -59,6 +66,7 @@ struct drawn_wire {
     const struct edge_look *look;
     size_t from, to;
     struct box_port *output, *input;
+    bool is_aside;
     struct wire_path path; /* from one port's cell to the other's */
 };
 
@@ -80,6 +88,11 @@ struct diagram {
 struct diagram *diagram_create(struct weir_memory *memory, const struct canvas_graph *graph, bool compact);
 /* Accepts NULL. */
 void diagram_free(struct diagram *diagram);
+
+static inline int wire_net(const struct drawn_wire *wire)
+{
+    return wire->input->bus ? wire->input->bus : wire->output->net;
+}
 
 struct point output_point(const struct drawn_box *box, const struct box_port *port);
 struct point input_point(const struct drawn_box *box, const struct box_port *port);
@@ -110,5 +123,7 @@ bool diagram_plot(struct diagram *diagram);
 bool diagram_pin(struct diagram *diagram, struct weir_arena *scratch);
 /* Makes a frame large enough, and gives the place in it for the corner of its contents. */
 struct point box_enclose(struct drawn_box *frame, struct area contents);
-/* Call it once the ports know their wires. */
-void box_size_captions(struct drawn_box *box);
+/* Gives the ports their columns by their places, and widens the box if they need it. */
+void box_space_ports(struct drawn_box *box, bool compact);
+/* Lists the ports in the box's `row`, by their keys and then by their places, and gives them those places. */
+void box_sort_ports(const struct drawn_box *box, struct box_port *ports, size_t count);

@@ -61,6 +61,7 @@ struct graph_node {
     const char *note;   /* or NULL */
     struct graph_port *inputs, *outputs;
     size_t input_count, output_count;
+    bool inputs_are_a_list; /* so they are numbered if drawn out of order, and many arrive on one bus */
     bool is_frame;                  /* it is drawn around the nodes that lie in it */
     const struct graph_node *frame; /* an earlier node that it lies in, or NULL; an edge stays in one frame */
     bool has_position;              /* otherwise it is placed automatically */
@@ -71,6 +72,7 @@ struct graph_node {
 struct graph_edge {
     size_t from, output; /* a node's index, and the id of one of its outputs */
     size_t to, input;    /* likewise; an input takes at most one edge */
+    bool is_aside;       /* the main path never takes it */
     struct edge_look look;
 };
 

@@ -8,8 +8,11 @@ struct vertex {
     struct drawn_box *box; /* NULL for a passage */
     int layer, place;      /* its place in the layer, from the left */
     int x;
+    size_t part; /* the first box of those that wires join it to */
     double key; /* for sorting */
     bool is_listed;
+    bool is_main; /* it is on its part's main path */
+    bool is_fed;  /* or it is below that */
     struct link *links[2]; /* by side */
 };
 
@@ -17,10 +20,11 @@ enum link_side { ABOVE, BELOW };
 
 struct link {
     struct vertex *vertices[2]; /* by side */
-    int offsets[2];             /* of its ends, from each vertex's x */
+    struct box_port *ports[2]; /* likewise; NULL at a passage */
     int net;
     struct link *next[2]; /* among the links that one vertex has on that side */
     struct link *before;  /* the link into the passage that this one leaves; else NULL */
+    struct link *after;   /* on a bus, instead: the link out of the passage that this one enters */
     bool is_used;
     struct wire_path path;
 };
@@ -41,13 +45,24 @@ struct layers {
     int count;
     struct vertex *vertices; /* the boxes' own, in their order, and then the passages */
     size_t vertex_count;
-    struct link *links; /* each wire's last, in the wires' order, and then those into passages */
+    struct link *links; /* the one that each wire has to itself, in the wires' order, and then the shared ones */
     size_t link_count;
 };
 
+static inline int link_offset(const struct link *link, enum link_side side)
+{
+    return link->ports[side] ? link->ports[side]->x : 0;
+}
+
+/* Goes on from the link that a wire has to itself, to those that it shares. */
+static inline struct link *link_onward(const struct link *link)
+{
+    return link->before ? link->before : link->after;
+}
+
 static inline int link_x(const struct link *link, enum link_side side)
 {
-    return link->vertices[side]->x + link->offsets[side];
+    return link->vertices[side]->x + link_offset(link, side);
 }
 
 /* All of these give false when out of memory. */

@@ -30,9 +30,9 @@ static void paint_wire_end(const struct painter *painter, const struct drawn_wir
     paint_character(painter, at.x, at.y, U'▼', style);
 
     if (painter->diagram->compact) {
-        bool is_last = wire->input == &box->inputs[box->input_count - 1];
+        bool is_last = wire->input->place + 1 == (int)box->input_count;
         struct area room = {is_last ? at.x + 1 : at.x - COMPACT_FIGURE_WIDTH, at.y, COMPACT_FIGURE_WIDTH, 1};
-        if (is_last || wire->input->faces_left)
+        if (!wire->input->bus && (is_last || wire->input->faces_left))
             paint_text(painter, room, !is_last, STYLE_DIM, look->count.text);
     } else if (look->label.text.text[0]) {
         paint_beside(painter, at, wire->input, look->label.style, phrase_within(&look->label, wire->input->name_room));

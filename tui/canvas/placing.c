@@ -1,18 +1,19 @@
 /* Columns and lines for the layers.
  *
- * Columns come from sweeps down and up. Each vertex prefers the column that makes its links to the layer before
- * straight. Neighbours that would then overlap are pooled into a block that moves as one, to the mean of the
- * preferences of the highest rank: a passage outranks a box, so that long wires run straight.
+ * The main path has one column, and the rest comes from sweeps down and up. A box prefers the column that makes its
+ * links toward the main path straight, so that none drifts away from it. Neighbours that would then overlap are pooled
+ * into a block that moves as one, to the mean of the preferences of the highest rank: a passage outranks a box, so
+ * that long wires run straight.
  *
  * Between two layers go as many tracks as there are nets running sideways at any one column. */
 #include "canvas/layers.h"
 
-#include <limits.h>
 #include <math.h>
 
 #define SWEEPS 5 /* odd, so that the last one goes down */
+#define FREE_SWEEPS 3 /* after these, passages only line up with each other */
 
-enum alignment_rank { RANK_INDIFFERENT, RANK_BOX, RANK_PASSAGE, RANK_PASSAGE_BETWEEN_PASSAGES };
+enum alignment_rank { RANK_INDIFFERENT, RANK_BOX, RANK_PASSAGE, RANK_PASSAGE_BETWEEN_PASSAGES, RANK_MAIN };
 
 struct vertex_block {
     int first; /* its first vertex's place */
@@ -49,14 +50,27 @@ static int separation(const struct vertex *left, const struct vertex *right)
     return before.width && after.width ? larger(distance, before.x + before.width + 1 - after.x) : distance;
 }
 
-static struct vertex_block preferred_block(const struct vertex *vertex, enum link_side side, int packed_x)
+/* From the vertex's x to the column of the main path. */
+static int main_offset(const struct vertex *vertex)
 {
+    for (enum link_side side = ABOVE; side <= BELOW; side++)
+        for (const struct link *link = vertex->links[side]; link; link = link->next[side])
+            if (link->vertices[side]->is_main && link->ports[!side] && link->ports[!side]->is_main)
+                return link->ports[!side]->x;
+    return 0;
+}
+
+static struct vertex_block preferred_block(const struct vertex *vertex, int sweep, int packed_x)
+{
+    if (vertex->is_main)
+        return (struct vertex_block){vertex->place, RANK_MAIN, -main_offset(vertex) - packed_x, 1};
+    enum link_side side = (vertex->box ? !vertex->is_fed && vertex->links[BELOW] : sweep % 2) ? BELOW : ABOVE;
     int sum = 0;
     int count = 0;
     int by_passage = 0;
     int passages = 0;
     for (const struct link *link = vertex->links[side]; link; link = link->next[side]) {
-        int straight = link_x(link, side) - link->offsets[side == ABOVE ? BELOW : ABOVE];
+        int straight = link_x(link, side) - link_offset(link, !side);
         sum += straight;
         count++;
         if (!link->vertices[side]->box) {
@@ -66,6 +80,8 @@ static struct vertex_block preferred_block(const struct vertex *vertex, enum lin
     }
     if (!count)
         return (struct vertex_block){vertex->place, RANK_INDIFFERENT, vertex->x - packed_x, 1};
+    if (!vertex->box && !passages && sweep >= FREE_SWEEPS)
+        return (struct vertex_block){vertex->place, RANK_PASSAGE_BETWEEN_PASSAGES, vertex->x - packed_x, 1};
     enum alignment_rank rank = vertex->box ? RANK_BOX : passages ? RANK_PASSAGE_BETWEEN_PASSAGES : RANK_PASSAGE;
     return (struct vertex_block){vertex->place, rank, (passages == 1 ? by_passage : (double)sum / count) - packed_x, 1};
 }
@@ -85,12 +101,14 @@ static void pool(struct vertex_block *left, const struct vertex_block *right)
     }
 }
 
-static void align_layer(const struct layer *layer, enum link_side side, const int *packed, struct vertex_block *blocks)
+/* Each part is aligned as if it were alone. */
+static void align_layer(const struct layer *layer, int sweep, const int *packed, struct vertex_block *blocks)
 {
     int count = 0;
     for (int i = 0; i < layer->count; i++) {
-        blocks[count++] = preferred_block(layer->vertices[i], side, packed[i]);
-        for (; count > 1 && block_start(&blocks[count - 2]) > block_start(&blocks[count - 1]); count--)
+        blocks[count++] = preferred_block(layer->vertices[i], sweep, packed[i]);
+        for (; count > 1 && layer->vertices[blocks[count - 2].first]->part == layer->vertices[i]->part &&
+               block_start(&blocks[count - 2]) > block_start(&blocks[count - 1]); count--)
             pool(&blocks[count - 2], &blocks[count - 1]);
     }
     for (int i = layer->count; i-- > 0;) {
@@ -99,7 +117,35 @@ static void align_layer(const struct layer *layer, enum link_side side, const in
     }
 }
 
-static bool assign_columns(struct layers *layers)
+static bool set_parts_side_by_side(struct layers *layers)
+{
+    struct area *spans = WEIR_ARENA_NEW(&layers->arena, struct area, layers->vertex_count);
+    if (!spans)
+        return false;
+    WEIR_EACH (vertex, layers->vertices, layers->vertex_count) {
+        struct area span = area_union(caption_span(vertex), (struct area){0, 0, vertex_width(vertex), 1});
+        span.x += vertex->x;
+        spans[vertex->part] = area_union(spans[vertex->part], span);
+    }
+    int x = 0;
+    WEIR_EACH (span, spans, layers->vertex_count) {
+        span->x -= x;
+        x += span->width ? span->width + BOX_GAP : 0;
+    }
+    WEIR_EACH (vertex, layers->vertices, layers->vertex_count)
+        vertex->x -= spans[vertex->part].x;
+    return true;
+}
+
+static void prepare_vertex(struct vertex *vertex, bool compact)
+{
+    if (vertex->box && !vertex->box->has_fixed_ports)
+        box_space_ports(vertex->box, compact);
+    for (const struct link *link = vertex->links[ABOVE]; link; link = link->next[ABOVE])
+        vertex->is_fed |= link->vertices[ABOVE]->is_main || link->vertices[ABOVE]->is_fed;
+}
+
+static bool assign_columns(struct layers *layers, bool compact)
 {
     struct vertex_block *blocks = WEIR_ARENA_NEW(&layers->arena, struct vertex_block, layers->vertex_count);
     int **packed = WEIR_ARENA_NEW(&layers->arena, int *, (size_t)layers->count);
@@ -111,13 +157,15 @@ static bool assign_columns(struct layers *layers)
         if (!packed[i])
             return false;
         for (int j = 0; j < layer->count; j++)
+            prepare_vertex(layer->vertices[j], compact);
+        for (int j = 0; j < layer->count; j++)
             layer->vertices[j]->x = packed[i][j] =
                 j ? packed[i][j - 1] + separation(layer->vertices[j - 1], layer->vertices[j]) : 0;
     }
     for (int sweep = 0; sweep < SWEEPS; sweep++)
         for (int i = 0; i < layers->count; i++) {
             int layer = sweep % 2 ? layers->count - 1 - i : i;
-            align_layer(&layers->layers[layer], sweep % 2 ? BELOW : ABOVE, packed[layer], blocks);
+            align_layer(&layers->layers[layer], sweep, packed[layer], blocks);
         }
     /* Wires jam where they start in columns that others end in, so all below a jam moves aside. */
     for (int i = 1, shift = 0; i < layers->count; i++) {
@@ -125,12 +173,7 @@ static bool assign_columns(struct layers *layers)
         for (int j = 0; j < layers->layers[i].count; j++)
             layers->layers[i].vertices[j]->x += shift;
     }
-    int leftmost = INT_MAX;
-    for (size_t i = 0; i < layers->vertex_count; i++)
-        leftmost = smaller(leftmost, layers->vertices[i].x);
-    for (size_t i = 0; i < layers->vertex_count; i++)
-        layers->vertices[i].x -= leftmost;
-    return true;
+    return set_parts_side_by_side(layers);
 }
 
 struct reach {
@@ -142,19 +185,18 @@ static size_t list_reaches(const struct layer *layer, struct reach *reaches)
 {
     size_t count = 0;
     for (int i = 0; i < layer->count; i++) {
-        size_t first = count;
         for (const struct link *link = layer->vertices[i]->links[BELOW]; link; link = link->next[BELOW]) {
             int from = link_x(link, ABOVE);
             int to = link_x(link, BELOW);
             if (from == to)
                 continue;
-            size_t at = first;
+            size_t at = 0;
             while (at < count && reaches[at].net != link->net)
                 at++;
             if (at == count)
                 reaches[count++] = (struct reach){link->net, from, from};
-            reaches[at].left = smaller(reaches[at].left, to);
-            reaches[at].right = larger(reaches[at].right, to);
+            reaches[at].left = smaller(reaches[at].left, smaller(from, to));
+            reaches[at].right = larger(reaches[at].right, larger(from, to));
         }
     }
     return count;
@@ -177,7 +219,7 @@ static int tracks_below(const struct layer *layer, struct reach *reaches)
 bool layers_place(struct layers *layers, struct diagram *diagram)
 {
     struct reach *reaches = WEIR_ARENA_NEW(&layers->arena, struct reach, layers->link_count);
-    if (!reaches || !assign_columns(layers))
+    if (!reaches || !assign_columns(layers, diagram->compact))
         return false;
     int y = 0;
     for (int i = 0; i < layers->count; i++) {

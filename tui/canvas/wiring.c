@@ -55,8 +55,8 @@ static bool prepare_plane(struct diagram *diagram, const struct layers *layers)
     WEIR_EACH (wire, diagram->wires, diagram->wire_count) {
         struct point from = output_point(&diagram->boxes[wire->from], wire->output);
         struct point to = input_point(&diagram->boxes[wire->to], wire->input);
-        keep(plane, point_beside(to, DIRECTION_UP), to.y, wire->output->net);
-        keep(plane, from, from.y + (diagram->compact ? 1 : 2), wire->output->net);
+        keep(plane, point_beside(to, DIRECTION_UP), to.y, wire_net(wire));
+        keep(plane, from, from.y + (diagram->compact ? 1 : 2), wire_net(wire));
     }
     return !diagram->arena.exhausted;
 }
@@ -78,9 +78,9 @@ static bool can_follow_layers(const struct diagram *diagram, const struct layers
 {
     if (diagram->boxes[diagram->wires[wire].from].is_moved || diagram->boxes[diagram->wires[wire].to].is_moved)
         return false;
-    for (const struct link *link = &layers->links[wire]; diagram->has_pins && link->before; link = link->before) {
+    for (const struct link *link = &layers->links[wire]; diagram->has_pins && link; link = link_onward(link)) {
         struct route_request request = link_request(layers, link);
-        for (int y = request.from.y - 1; y < request.first_track; y++)
+        for (int y = request.from.y - 1; !link->ports[ABOVE] && y < request.first_track; y++)
             if (plane_read(&diagram->plane, request.from.x, y).ground == GROUND_BOX)
                 return false;
     }
@@ -153,7 +153,7 @@ static bool route_links(struct diagram *diagram, struct layers *layers, struct r
     for (size_t i = 0; i < diagram->wire_count; i++) {
         if (!can_follow_layers(diagram, layers, i))
             continue;
-        for (struct link *link = &layers->links[i]; link && !link->is_used; link = link->before) {
+        for (struct link *link = &layers->links[i]; link && !link->is_used; link = link_onward(link)) {
             struct route_request request = link_request(layers, link);
             keep(&diagram->plane, request.from, larger(request.first_track, request.to.y - 1), link->net);
             keep(&diagram->plane, point_beside(request.to, DIRECTION_UP), request.to.y, link->net);
@@ -166,29 +166,33 @@ static bool route_links(struct diagram *diagram, struct layers *layers, struct r
 }
 
 /* One link ends where the next begins, on a straight stretch, so that point is left out. */
-static bool join_links(struct weir_arena *arena, const struct link *last, struct wire_path *path)
+static bool join_links(struct weir_arena *arena, const struct link *own, struct wire_path *path)
 {
-    path->count = last->path.count;
-    for (const struct link *link = last->before; link; link = link->before)
+    size_t at = 1;
+    path->count = 2;
+    for (const struct link *link = own; link; link = link_onward(link)) {
         path->count += link->path.count - 2;
-    path->points = WEIR_ARENA_NEW(arena, struct point, path->count);
-    if (!path->points)
-        return false;
-    struct point *end = path->points + path->count;
-    *--end = last->path.points[last->path.count - 1];
-    for (const struct link *link = last; link; link = link->before) {
-        end -= link->path.count - 2;
-        memcpy(end, link->path.points + 1, (link->path.count - 2) * sizeof *end);
-        path->points[0] = link->path.points[0];
+        at += own->before ? link->path.count - 2 : 0;
     }
-    return true;
+    path->points = WEIR_ARENA_NEW(arena, struct point, path->count);
+    for (const struct link *link = own; path->points && link; link = link_onward(link)) {
+        size_t corners = link->path.count - 2;
+        at -= own->before ? corners : 0;
+        memcpy(path->points + at, link->path.points + 1, corners * sizeof *path->points);
+        at += own->before ? 0 : corners;
+        if (link->ports[ABOVE])
+            path->points[0] = link->path.points[0];
+        if (link->ports[BELOW])
+            path->points[path->count - 1] = link->path.points[corners + 1];
+    }
+    return path->points != NULL;
 }
 
 static bool route_whole_wire(struct diagram *diagram, struct router *router, struct drawn_wire *wire)
 {
     struct route_request request = {.from = output_point(&diagram->boxes[wire->from], wire->output),
                                     .to = input_point(&diagram->boxes[wire->to], wire->input),
-                                    .net = wire->output->net};
+                                    .net = wire_net(wire)};
     if (!router_find(router, &request, &diagram->arena, &wire->path))
         return false;
     router_lay(router, &wire->path, request.net);
@@ -251,6 +255,6 @@ bool diagram_plot(struct diagram *diagram)
             cover(&diagram->plane, (struct area){area.x + side * (area.width - 1), area.y, 1, area.height}, GROUND_BOX);
     }
     WEIR_EACH (wire, diagram->wires, diagram->wire_count)
-        router_lay(&router, &wire->path, wire->output->net);
+        router_lay(&router, &wire->path, wire_net(wire));
     return !diagram->arena.exhausted;
 }

@@ -15,6 +15,14 @@ static void add_port(struct weir_arena *arena, struct graph_port **ports, size_t
         (*ports)[(*count)++] = port;
 }
 
+/* A reference, the rows that a component turns away, or a task's failure. */
+static bool is_aside(const struct weir_input *input)
+{
+    if (is_task(input->from))
+        return input->output == WEIR_ON_FAILURE;
+    return weir_input_source(input)->redirected_by || same_text(input->property, "reference");
+}
+
 static void add_given_input(struct flow_view *view, const struct weir_component *component, size_t index)
 {
     struct canvas_graph *graph = &view->graph;
@@ -22,9 +30,10 @@ static void add_given_input(struct flow_view *view, const struct weir_component 
     const struct weir_input *input = &component->inputs[index];
     const char *name = input->from ? input_role(input) : input->written;
     add_port(&view->arena, &node->inputs, &node->input_count, (struct graph_port){.id = index, .name = name});
+    node->inputs_are_a_list |= strcmp(input->property, "inputs") == 0;
     if (input->from && WEIR_ARENA_EXTEND(&view->arena, graph->edges, graph->edge_count))
         graph->edges[graph->edge_count++] = (struct graph_edge){
-            .from = input->from->index, .output = input->output, .to = component->index, .input = index};
+            .from = input->from->index, .output = input->output, .to = component->index, .input = index, .is_aside = is_aside(input)};
 }
 
 /* The inputs that the file gives, with an open port in the place of each one that it must still give. */
