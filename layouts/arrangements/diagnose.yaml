@@ -31,7 +31,8 @@ variants:
             most: 90
             rows:
               - pane: findings
-              - {pane: gauges, size: 48%}
+              - {pane: gauges, size: 7}
+              - {pane: timeline, size: 5}
       - {pane: rows, size: 40%}
   - rows:
       - pane: flow

@@ -14,7 +14,7 @@ static struct canvas_item box_named(const struct diagram *diagram, const char *n
     return NO_ITEM;
 }
 
-static struct canvas_item box_nearest(const struct diagram *diagram, struct area area)
+struct canvas_item diagram_box_nearest(const struct diagram *diagram, struct area area)
 {
     struct canvas_item nearest = NO_ITEM;
     int min_distance = INT_MAX;
@@ -32,10 +32,10 @@ static struct canvas_item carried_selection(const struct diagram *old, struct ca
                                             const struct diagram *diagram)
 {
     if (selected.kind == ITEM_NONE)
-        return old->box_count ? selected : box_nearest(diagram, (struct area){0});
+        return old->box_count ? selected : diagram_box_nearest(diagram, (struct area){0});
     struct canvas_item box = box_named(diagram, old->boxes[selected.node].name);
     if (box.kind == ITEM_NONE)
-        return box_nearest(diagram, old->boxes[selected.node].area);
+        return diagram_box_nearest(diagram, old->boxes[selected.node].area);
     selected.node = box.node;
     return diagram_wire(diagram, selected) ? selected : box;
 }

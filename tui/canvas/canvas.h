@@ -27,7 +27,10 @@ struct canvas {
     struct point corner;         /* what is at the view's top left */
     bool follows_selection;      /* the next drawing scrolls to the selection */
     bool needs_centring;
-    size_t cycled_box; /* whose wires canvas_cycle_wires is going round */
+    int uncovered_lines; /* unless 0, only these lines of the view will be seen, so the selected box is lifted there */
+    bool hides_minimap;
+    struct area minimap; /* where that was last drawn, if it was */
+    size_t cycled_box;   /* whose wires canvas_cycle_wires is going round */
     struct new_wire *new_wire;
 };
 
@@ -41,6 +44,10 @@ bool canvas_set_compact(struct canvas *canvas, bool compact);
 void canvas_draw(struct canvas *canvas, struct surface *surface, struct area area);
 /* Shows on the pane's frame where there is more to see. Call it after canvas_draw. */
 void canvas_draw_overflow(const struct canvas *canvas, struct surface *surface, struct area frame);
+/* Draws the whole picture small, in a corner of the view, if most of it is out of sight. Likewise. */
+void canvas_draw_minimap(struct canvas *canvas, struct surface *surface);
+/* Where the selected box is on the surface; empty if no box is selected. */
+struct area canvas_selection_area(const struct canvas *canvas);
 /* The smallest area that holds the whole picture. */
 struct area canvas_extent(const struct canvas *canvas);
 /* Appends the whole picture as text, and leaves nothing selected. False when out of memory. */
@@ -64,6 +71,8 @@ void canvas_clear_multiselection(struct canvas *canvas);
 
 /* For the mouse: x and y are on the surface. */
 struct point canvas_point_at(const struct canvas *canvas, int x, int y);
+/* The box that a click on the minimap asks for. */
+struct canvas_item canvas_minimap_item(const struct canvas *canvas, int x, int y);
 struct canvas_item canvas_item_at(const struct canvas *canvas, int x, int y);
 /* A box's top left corner, as its node would give it. To move a box, give its node a position and show the graph again.
  */

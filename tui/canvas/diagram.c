@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define MAX_ATTEMPTS 4
+#define MAX_HEADING_WIDTH 60 /* unless the picture is wider */
 #define MAX_WIRE_CELLS 1000000
 
 struct point output_point(const struct drawn_box *box, const struct box_port *port)
@@ -132,7 +133,7 @@ static bool list_wires(struct diagram *diagram, const struct canvas_graph *graph
         *wire = (struct drawn_wire){.look = &edge->look,
                                     .from = edge->from,
                                     .to = edge->to,
-.is_aside = edge->is_aside,
+                                    .is_aside = edge->is_aside,
                                     .output = box_output(&diagram->boxes[edge->from], edge->output),
                                     .input = find_port(target->inputs, target->input_count, edge->input)};
         wire->input->wire = wire;
@@ -204,6 +205,20 @@ bool diagram_lay_out(struct diagram *diagram, const size_t *upstream_first)
     return ok;
 }
 
+/* Widens the extent by the text, which goes above or below it with a blank line between. */
+static struct area add_heading(struct diagram *diagram, const char *text, bool is_above)
+{
+    if (!text)
+        return (struct area){0};
+    struct area extent = diagram->extent;
+    int width = smaller(text_width(text), larger(extent.width, MAX_HEADING_WIDTH));
+    int height = paragraph_height(text, width);
+    struct area area = {extent.x + (extent.width - width) / 2,
+                        is_above ? extent.y - height - 1 : extent.y + extent.height + 1, width, height};
+    diagram->extent = area_union(extent, area);
+    return area;
+}
+
 struct diagram *diagram_create(struct weir_memory *memory, const struct canvas_graph *graph, bool compact)
 {
     struct diagram *diagram = weir_alloc_zeroed(memory, 1, sizeof *diagram);
@@ -221,6 +236,8 @@ struct diagram *diagram_create(struct weir_memory *memory, const struct canvas_g
         diagram_free(diagram);
         return NULL;
     }
+    diagram->heading = add_heading(diagram, graph->heading, true);
+    diagram->footing = add_heading(diagram, graph->footing, false);
     return diagram;
 }
 

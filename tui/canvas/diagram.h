@@ -15,9 +15,9 @@
 #include "canvas/plane.h"
 
 #define NO_ITEM ((struct canvas_item){.kind = ITEM_NONE})
-#define BOX_GAP 2     /* the fewest columns between two boxes */
+#define BOX_GAP 2          /* the fewest columns between two boxes */
 #define MAX_ROOMY_INPUTS 4 /* more inputs than this stand close together, with no labels between them */
-#define BOX_PADDING 2 /* the border, and a space */
+#define BOX_PADDING 2      /* the border, and a space */
 
 /* The lines of a box, below its top border. */
 enum { BOX_NAME_LINE = 1, BOX_SUBTITLE_LINE, BOX_NOTE_LINE };
@@ -81,7 +81,8 @@ struct diagram {
     size_t wire_count;
     struct plane plane;
     struct area extent;
-    size_t overlaps; /* wires that had no way but along another */
+    struct area heading, footing; /* within the extent */
+    size_t overlaps;              /* wires that had no way but along another */
 };
 
 /* NULL when out of memory. */
@@ -110,6 +111,7 @@ struct canvas_item box_item(size_t node);
 /* NULL if the box has no such output. */
 struct box_port *box_output(const struct drawn_box *box, size_t id);
 
+struct canvas_item diagram_box_nearest(const struct diagram *diagram, struct area area);
 /* The innermost box that holds the point, or NULL. */
 const struct drawn_box *diagram_box_at(const struct diagram *diagram, struct point point);
 

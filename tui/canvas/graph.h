@@ -61,7 +61,7 @@ struct graph_node {
     const char *note;   /* or NULL */
     struct graph_port *inputs, *outputs;
     size_t input_count, output_count;
-    bool inputs_are_a_list; /* so they are numbered if drawn out of order, and many arrive on one bus */
+    bool inputs_are_a_list;         /* so they are numbered if drawn out of order, and many arrive on one bus */
     bool is_frame;                  /* it is drawn around the nodes that lie in it */
     const struct graph_node *frame; /* an earlier node that it lies in, or NULL; an edge stays in one frame */
     bool has_position;              /* otherwise it is placed automatically */
@@ -82,5 +82,6 @@ struct canvas_graph {
     size_t node_count;
     struct graph_edge *edges; /* in order of `to`, and then of its inputs */
     size_t edge_count;
-    const size_t *upstream_first; /* the nodes' indexes, each after all that have an edge to it */
+    const size_t *upstream_first;  /* the nodes' indexes, each after all that have an edge to it */
+    const char *heading, *footing; /* text above and below the picture, or NULL */
 };

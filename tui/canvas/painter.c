@@ -22,6 +22,15 @@ const char *phrase_within(const struct phrase *phrase, int width)
     return phrase->brief.text[0] && text_width(phrase->text.text) > width ? phrase->brief.text : phrase->text.text;
 }
 
+static void paint_heading(const struct painter *painter, struct area room, const char *text)
+{
+    for (int end = room.y + room.height; room.y < end; room.y++) {
+        const char *line = text;
+        size_t length = paragraph_line(line, room.width, &text);
+        paint_text(painter, room, false, STYLE_ORDER, weir_label_format("%.*s", (int)length, line).text);
+    }
+}
+
 void canvas_draw(struct canvas *canvas, struct surface *surface, struct area area)
 {
     surface_fill(surface, area, STYLE_PLAIN);
@@ -37,6 +46,11 @@ void canvas_draw(struct canvas *canvas, struct surface *surface, struct area are
         .visible = {canvas->corner.x, canvas->corner.y, area.width, area.height},
         .selected_wire = diagram_wire(canvas->diagram, canvas->selected),
     };
+    struct area selection = canvas_selection_area(canvas);
+    if (selection.width)
+        painter.visible.y = canvas->diagram->boxes[canvas->selected.node].area.y - (selection.y - area.y);
+    paint_heading(&painter, painter.diagram->heading, canvas->graph->heading);
+    paint_heading(&painter, painter.diagram->footing, canvas->graph->footing);
     paint_wires(&painter);
     WEIR_EACH (box, painter.diagram->boxes, painter.diagram->box_count)
         if (area_overlap(box->area, painter.visible).width)

@@ -40,7 +40,7 @@ static int reveal(int corner, int room, struct interval picture, struct interval
 /* Captions and wires may run off the edge, if that lets every box be seen whole. */
 static void show_boxes_whole(struct canvas *canvas, struct area view)
 {
-    struct area boxes = {0};
+    struct area boxes = area_union(canvas->diagram->heading, canvas->diagram->footing);
     for (size_t i = 0; i < canvas->diagram->box_count; i++)
         boxes = area_union(boxes, canvas->diagram->boxes[i].area);
     if (boxes.width <= view.width)
@@ -87,4 +87,15 @@ void canvas_scroll(struct canvas *canvas, int columns, int lines)
         canvas->corner.y =
             keep_on(canvas->corner.y + lines, canvas->view.height, (struct interval){extent.y, extent.height});
     canvas->follows_selection = false;
+}
+
+struct area canvas_selection_area(const struct canvas *canvas)
+{
+    if (!canvas->diagram || canvas->selected.kind != ITEM_BOX)
+        return (struct area){0};
+    struct area box = canvas->diagram->boxes[canvas->selected.node].area;
+    int line = box.y - canvas->corner.y;
+    if (canvas->uncovered_lines)
+        line = clamped(line, 0, canvas->uncovered_lines - box.height);
+    return (struct area){canvas->view.x + box.x - canvas->corner.x, canvas->view.y + line, box.width, box.height};
 }

@@ -147,6 +147,27 @@ static void draw_hints(const struct designer *designer, struct surface *surface,
     }
 }
 
+/* How many lines at the top of the body are left free, so that the box that a dialog is about stays in sight. */
+static int lines_above_dialog(const struct designer *designer, struct area body)
+{
+    enum { BOX_LINES = 5, MIN_DIALOG_LINES = 15, ROOMY_DIALOG_LINES = 32 };
+    const struct dialog_spec *spec = designer->dialog ? &designer->dialog->spec : NULL;
+    const struct weir_component *box = selected_box(designer);
+    if (!spec || !box || spec->wide || spec->language || spec->subject.owner != OWNER_COMPONENT ||
+        !same_text(spec->subject.name, box->name) || body.height < BOX_LINES + MIN_DIALOG_LINES)
+        return 0;
+    return larger(BOX_LINES, body.height - ROOMY_DIALOG_LINES);
+}
+
+static struct caret draw_dialog(struct designer *designer, struct surface *surface, struct area body, int free_lines)
+{
+    struct area box = area_overlap(canvas_selection_area(&designer->view.canvas), designer->layout.panes[PANE_FLOW]);
+    int above = free_lines && box.width ? smaller(box.y + box.height - body.y, free_lines) : 0;
+    struct area room = area_part(body, (struct area){0, above, body.width, body.height});
+    surface_restyle(surface, room, STYLE_DIM);
+    return dialog_draw(designer, designer->dialog, surface, room);
+}
+
 struct caret designer_draw(struct designer *designer, struct surface *surface)
 {
     int width = surface->width, height = surface->height;
@@ -154,11 +175,11 @@ struct caret designer_draw(struct designer *designer, struct surface *surface)
     struct caret caret = {0};
     surface_fill(surface, whole, STYLE_PLAIN);
     draw_title_bar(designer, surface, (struct area){0, 0, width, 1});
+    int free_lines = lines_above_dialog(designer, body);
+    designer->view.canvas.uncovered_lines = larger(free_lines - 1, 0);
     draw_panes(designer, surface, body);
-    if (designer->dialog) {
-        surface_restyle(surface, body, STYLE_DIM);
-        caret = dialog_draw(designer, designer->dialog, surface, body);
-    }
+    if (designer->dialog)
+        caret = draw_dialog(designer, surface, body, free_lines);
     draw_message(designer, surface, (struct area){0, height - 2, width, 1});
     draw_hints(designer, surface, (struct area){0, height - 1, width, 1});
     return caret;

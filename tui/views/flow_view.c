@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#define MAX_SUBTITLE_WIDTH 19
 #define MAX_TASK_WIDTH 36
 
 static void add_port(struct weir_arena *arena, struct graph_port **ports, size_t *count, struct graph_port port)
@@ -32,8 +31,11 @@ static void add_given_input(struct flow_view *view, const struct weir_component 
     add_port(&view->arena, &node->inputs, &node->input_count, (struct graph_port){.id = index, .name = name});
     node->inputs_are_a_list |= strcmp(input->property, "inputs") == 0;
     if (input->from && WEIR_ARENA_EXTEND(&view->arena, graph->edges, graph->edge_count))
-        graph->edges[graph->edge_count++] = (struct graph_edge){
-            .from = input->from->index, .output = input->output, .to = component->index, .input = index, .is_aside = is_aside(input)};
+        graph->edges[graph->edge_count++] = (struct graph_edge){.from = input->from->index,
+                                                                .output = input->output,
+                                                                .to = component->index,
+                                                                .input = index,
+                                                                .is_aside = is_aside(input)};
 }
 
 /* The inputs that the file gives, with an open port in the place of each one that it must still give. */
@@ -69,18 +71,18 @@ static void add_outputs(struct weir_arena *arena, struct graph_node *node, const
         node->outputs[0].name = NULL;
 }
 
-/* A source or destination has its title in its tag. A transformation's title always shows in the subtitle, and so
- * does its detail if that takes only a little more room. */
-static void set_subtitle(struct weir_arena *arena, struct graph_node *node, const struct weir_component *component)
+/* "before, on crm: DELETE FROM sales", a line for each connection; or NULL. */
+static const char *sql_steps(struct weir_arena *arena, const struct weir_flow *flow, const char *moment)
 {
-    const char *title = component_title(component);
-    node->subtitle = component->type && component->detail ? component->detail : title;
-    if (!component->type || component->type->group != WEIR_TRANSFORMATION)
-        return;
-    if (component->detail)
-        node->subtitle = weir_arena_format(arena, "%s · %s", title, component->detail);
-    bool is_short = node->subtitle && text_width(node->subtitle) <= MAX_SUBTITLE_WIDTH;
-    node->subtitle_width = text_width(is_short ? node->subtitle : title);
+    const struct weir_node *steps = weir_node_get(flow->node, weir_label_format("sql_%s", moment).text);
+    struct weir_text text = {.memory = arena->memory};
+    for (size_t i = 0; steps && steps->kind == WEIR_MAP && i < steps->count; i++) {
+        const char *sql = text_or(steps->items[i].text, "");
+        size_t length = strcspn(sql, "\r\n");
+        weir_text_format(&text, "%s%s, on %s: %.*s%s", i ? "\n" : "", moment, steps->items[i].key, (int)length, sql,
+                         sql[length + strspn(sql + length, "\r\n")] ? " …" : "");
+    }
+    return text.length ? weir_text_keep(&text, arena) : NULL;
 }
 
 /* "orders → sales, rejects" */
@@ -139,7 +141,9 @@ static bool build_graph(struct flow_view *view)
     view->graph = (struct canvas_graph){.name = key,
                                         .nodes = WEIR_ARENA_NEW(&view->arena, struct graph_node, flow->component_count),
                                         .node_count = flow->component_count,
-                                        .upstream_first = flow->upstream_first};
+                                        .upstream_first = flow->upstream_first,
+                                        .heading = sql_steps(&view->arena, flow, "before"),
+                                        .footing = sql_steps(&view->arena, flow, "after")};
     for (size_t i = 0; !view->arena.exhausted && i < flow->component_count; i++) {
         const struct weir_component *component = &flow->components[i];
         struct graph_node *node = &view->graph.nodes[i];

@@ -29,3 +29,4 @@ const struct weir_component *flow_view_selected(const struct flow_view *view);
 /* These set how the graph's nodes and edges look at that sample. The first serves for a job too. */
 void flow_view_set_looks(struct flow_view *view, struct run_sample sample);
 void job_view_set_looks(struct flow_view *view, struct run_sample sample);
+void set_subtitle(struct weir_arena *arena, struct graph_node *node, const struct weir_component *component);

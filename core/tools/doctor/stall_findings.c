@@ -1,6 +1,8 @@
 /* A component with several inputs holds the rows of one while it waits for another. */
 #include "tools/doctor/examination.h"
 
+#include <inttypes.h>
+
 /* Backpressure alone queues fewer than this. */
 enum { MIN_STALLED_BUFFERS = 10 };
 
@@ -167,11 +169,14 @@ static const char *with_one_row_buffers(struct examination *exam, const struct i
     return edit_finish(&edit);
 }
 
-/* What the holder would still hold. Only a trial can tell whether the thin branch's rows come late. */
-static uint64_t rows_left_after(struct examination *exam, const struct input_stall *stall, const char *project_text)
+/* What the holder would still hold if the thin branch's buffers had that many rows. Only a trial can tell whether those
+ * rows come late. */
+static uint64_t rows_left_after(struct examination *exam, const struct input_stall *stall, const char *project_text,
+                                uint64_t buffer_rows)
 {
-    if (!exam->may_try)
-        return stall->rows / (1 + stall->thin_wire->rows);
+    if (!exam->may_try || !project_text)
+        return MIN(stall->rows,
+                   buffer_rows * stall->rows / (1 + MIN(stall->thin_wire->rows, stall->thin_wire->buffer_rows)));
     struct run_evidence after = run_trial(exam, project_text);
     uint64_t waiting = queued_for(&after, stall->holder, stall->thick).rows;
     uint64_t rows = 2 * waiting > wire_in(&after, stall->holder, stall->thick)->rows ? stall->rows : waiting;
@@ -179,23 +184,27 @@ static uint64_t rows_left_after(struct examination *exam, const struct input_sta
     return rows;
 }
 
-/* The holder waits while a buffer of the thin branch fills, so a buffer a tenth as large holds up a tenth as many. */
-static void weigh_smaller_buffers(struct examination *exam, const struct input_stall *stall,
-                                  const struct weir_wire_gauge *thin)
+/* The holder waits while a buffer of the thin branch fills, so one a tenth as large should hold up a tenth as many. */
+static void weigh_smaller_buffers(struct examination *exam, const struct input_stall *stall)
 {
     enum { SHARE = 10 };
-    uint64_t rows = MAX(MIN(thin->buffer_rows, (uint64_t)((double)thin->rows * exam->evidence.scale)) / SHARE, 1);
-    uint64_t left = rows * wire_in(&exam->evidence, stall->holder, stall->thick)->rows / MAX(thin->rows, 1);
-    ADVISE("in SSIS: lowering DefaultBufferMaxRows (buffer_rows here) is only half a cure. At %s, %s would still "
-           "hold about %s rows, and every path would be slower",
-           weir_count_label(rows).text, stall->holder->name, weir_short_count_label(left).text);
+    uint64_t rows = MAX(MIN(stall->thin_wire->buffer_rows, stall->thin_wire->rows) / SHARE, 1);
+    struct trial_edit edit = edit_begin(exam);
+    edit_set_text(&edit, NULL, "buffer_rows", SAY("%" PRIu64, rows));
+    const char *smaller = edit_finish(&edit);
+    uint64_t left = rows_left_after(exam, stall, smaller, rows);
+    ADVISE("in SSIS: lowering DefaultBufferMaxRows (buffer_rows here) is %s. At %s, %s %s %s rows, and every path "
+           "would be slower",
+           left < stall->rows ? "only half a cure" : "no cure", weir_count_label(rows).text, stall->holder->name,
+           exam->may_try && smaller ? "in a trial still held" : "would still hold about",
+           weir_short_count_label(left).text);
 }
 
 /* What works in SSIS comes first. */
 static void report_starved(struct examination *exam, const struct input_stall *stall)
 {
     const char *holding = describe_holding(exam, stall), *small_buffers = with_one_row_buffers(exam, stall);
-    bool helps = small_buffers && 2 * rows_left_after(exam, stall, small_buffers) < stall->rows;
+    bool helps = small_buffers && 2 * rows_left_after(exam, stall, small_buffers, 1) < stall->rows;
     const struct weir_wire_gauge *thin = stall->thin_wire;
     add_finding(exam, "starved_merge", stall->holder,
                 "%s. That branch has had %s rows, and under SSIS's rules a buffer moves only when it has %s.%s",
@@ -206,7 +215,7 @@ static void report_starved(struct examination *exam, const struct input_stall *s
     if (!offer_dropping_merge(exam, stall->holder))
         ADVISE("in SSIS: write each branch to a Raw File or table, and bring them together in a second data flow");
     if (helps)
-        weigh_smaller_buffers(exam, stall, thin);
+        weigh_smaller_buffers(exam, stall);
     if (helps && !exam->options->assumption_count)
         add_fix(exam, SAY("set max_buffer_rows: 1 on %s (weir only: SSIS has no such setting)", stall->parting->name),
                 small_buffers);

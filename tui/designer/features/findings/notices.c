@@ -131,7 +131,9 @@ static void add_findings(struct designer *designer)
                                 .text = finding->cause,
                                 .finding = finding};
         for (size_t fix = 0; fix < finding->fix_count && !notice.remedy; fix++) {
-            notice.remedy = finding->fixes[fix].project_text ? REMEDY_FINDING : REMEDY_NONE;
+            /* Under SSIS's rules, advice that works there goes before a fix that may not. */
+            bool is_for_ssis = weir_starts_with(finding->fixes[fix].label, "in SSIS") && fix == 0;
+            notice.remedy = finding->fixes[fix].project_text || is_for_ssis ? REMEDY_FINDING : REMEDY_NONE;
             if (notice.remedy || fix == 0)
                 notice.fix = &finding->fixes[fix];
         }

@@ -30,6 +30,7 @@ static void draw_flow(struct designer *designer, struct surface *surface, struct
 {
     if (designer->view.flow && designer->view.flow->component_count) {
         flow_view_draw(&designer->view, surface, inside, current_sample(designer));
+        canvas_draw_minimap(&designer->view.canvas, surface);
         canvas_draw_overflow(&designer->view.canvas, surface, designer->layout.panes[PANE_FLOW]);
     } else {
         draw_welcome(designer, surface, inside);
@@ -88,6 +89,10 @@ static void press_on_canvas(struct designer *designer, const struct event *event
     struct canvas *canvas = &designer->view.canvas;
     struct canvas_item item = canvas_item_at(canvas, event->x, event->y);
     struct canvas_drag drag = {.item = item, .grip = {event->x, event->y}};
+    if (!designer->is_wiring && canvas_minimap_item(canvas, event->x, event->y).kind == ITEM_BOX) {
+        canvas_select(canvas, canvas_minimap_item(canvas, event->x, event->y));
+        return;
+    }
     if (designer->is_wiring) {
         if (item.kind == ITEM_BOX)
             connect_output(designer, designer->wiring->from, designer->wiring->output, item.node);

@@ -74,6 +74,12 @@ static void request_redraw(struct designer *designer)
     designer->request = REQUEST_REDRAW;
 }
 
+static void toggle_minimap(struct designer *designer)
+{
+    bool hides = designer->view.canvas.hides_minimap ^= true;
+    show_message(designer, STYLE_PLAIN, "%s", hides ? "The minimap is off" : "The minimap shows when a flow is large");
+}
+
 // clang-format off
 static const struct action looks_rows[] = {
     {.name = "view.zoom", .keys = "+", .scopes = SCOPE_PANES, .hint = "zoom", .hint_rank = 6,
@@ -81,6 +87,7 @@ static const struct action looks_rows[] = {
      .label = "Give this pane the whole screen, or give it back", .run = toggle_zoom},
     {.name = "view.compact", .keys = "z", .scopes = SCOPE_PANES,
      .label = "Switch the compact view of the flow", .run = toggle_compact},
+    {.name = "view.minimap", .scopes = SCOPE_PANES, .label = "Switch the minimap of large flows", .run = toggle_minimap},
     {.name = "view.design", .keys = "1", .scopes = SCOPE_PANES,
      .label = "Arrange the panes for designing", .run_with = arrange_panes, .argument = ARRANGE_DESIGN},
     {.name = "view.run", .keys = "2", .scopes = SCOPE_PANES,

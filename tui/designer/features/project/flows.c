@@ -1,19 +1,40 @@
 #include "designer/features/forms/forms.h"
 
-static void list_some(struct dialog *dialog, const struct weir_flow *flows, size_t count)
+struct flow_tree {
+    struct dialog *dialog;
+    const struct weir_plan *plan;
+    bool *is_listed; /* for each flow, and then for each job */
+};
+
+static bool *listed_mark(const struct flow_tree *tree, const struct weir_flow *flow)
 {
-    struct weir_arena *arena = &dialog->list.arena;
-    for (size_t i = 0; i < count; i++) {
-        const struct weir_flow *flow = &flows[i];
-        const char *key = flow_key(arena, flow->name, flow->is_job);
-        const char *size =
-            copy_or_null(arena, weir_counted_label(flow->component_count, flow->is_job ? "task" : "component").text);
-        const char *problems = copy_or_null(arena, weir_counted_label(flow->problem_count, "problem").text);
-        list_add(&dialog->list, (struct row){.cells = {copy_or_null(arena, flow_title(key).text), size,
-                                                       flow->problem_count ? problems : NULL},
-                                             .styles = {STYLE_STRONG, STYLE_DIM, STYLE_ERROR},
-                                             .value = key,
-                                             .index = i});
+    const struct weir_plan *plan = tree->plan;
+    return &tree->is_listed[flow->is_job ? plan->flow_count + (size_t)(flow - plan->jobs)
+                                         : (size_t)(flow - plan->flows)];
+}
+
+/* Each is listed once, under the first job that runs it. */
+static void list_branch(const struct flow_tree *tree, const struct weir_flow *flow, int depth)
+{
+    struct weir_arena *arena = &tree->dialog->list.arena;
+    if (*listed_mark(tree, flow))
+        return;
+    *listed_mark(tree, flow) = true;
+    const char *key = flow_key(arena, flow->name, flow->is_job);
+    const char *title =
+        weir_format(arena, "%*s%s%s", 2 * larger(depth - 1, 0), "", depth ? "└ " : "", flow_title(key).text);
+    const char *size =
+        copy_or_null(arena, weir_counted_label(flow->component_count, flow->is_job ? "task" : "component").text);
+    const char *problems = copy_or_null(arena, weir_counted_label(flow->problem_count, "problem").text);
+    list_add(&tree->dialog->list,
+             (struct row){.cells = {title, size, flow->problem_count ? problems : NULL},
+                          .styles = {STYLE_STRONG, STYLE_DIM, STYLE_ERROR},
+                          .value = key,
+                          .index = (size_t)(flow - (flow->is_job ? tree->plan->jobs : tree->plan->flows))});
+    for (size_t i = 0; flow->is_job && i < flow->component_count; i++) {
+        const struct weir_flow *subject = task_subject(tree->plan, &flow->components[flow->upstream_first[i]]);
+        if (subject)
+            list_branch(tree, subject, depth + 1);
     }
 }
 
@@ -22,8 +43,12 @@ static void list_flows(struct designer *designer, struct dialog *dialog)
     const struct weir_plan *plan = designer->workspace->plan;
     bool has_jobs = plan->job_count && *plan->jobs->name;
     dialog->spec.intro = has_jobs ? "`weir run` runs the first job." : "`weir run` runs them in this order.";
-    list_some(dialog, plan->jobs, has_jobs ? plan->job_count : 0);
-    list_some(dialog, plan->flows, plan->flow_count);
+    struct flow_tree tree = {dialog, plan,
+                             WEIR_ARENA_NEW(&dialog->list.arena, bool, plan->flow_count + plan->job_count)};
+    for (size_t i = 0; tree.is_listed && has_jobs && i < plan->job_count; i++)
+        list_branch(&tree, &plan->jobs[i], 0);
+    for (size_t i = 0; tree.is_listed && i < plan->flow_count; i++)
+        list_branch(&tree, &plan->flows[i], 0);
     offer_to_add(dialog);
     list_add(&dialog->list, (struct row){.cells = {"Add a job…"}, .styles = {STYLE_KEY}});
 }
