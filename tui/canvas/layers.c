@@ -41,7 +41,8 @@ static bool assign_layers(struct weir_arena *arena, const struct diagram *diagra
     return true;
 }
 
-/* The passages of one net, counted from the box that all its wires share, and the links that lead to them from there. */
+/* The passages of one net, counted from the box that all its wires share, and the links that lead to them from there.
+ */
 struct trunk {
     int length;
     struct link *links;

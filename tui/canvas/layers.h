@@ -9,10 +9,10 @@ struct vertex {
     int layer, place;      /* its place in the layer, from the left */
     int x;
     size_t part; /* the first box of those that wires join it to */
-    double key; /* for sorting */
+    double key;  /* for sorting */
     bool is_listed;
-    bool is_main; /* it is on its part's main path */
-    bool is_fed;  /* or it is below that */
+    bool is_main;          /* it is on its part's main path */
+    bool is_fed;           /* or it is below that */
     struct link *links[2]; /* by side */
 };
 
@@ -20,7 +20,7 @@ enum link_side { ABOVE, BELOW };
 
 struct link {
     struct vertex *vertices[2]; /* by side */
-    struct box_port *ports[2]; /* likewise; NULL at a passage */
+    struct box_port *ports[2];  /* likewise; NULL at a passage */
     int net;
     struct link *next[2]; /* among the links that one vertex has on that side */
     struct link *before;  /* the link into the passage that this one leaves; else NULL */

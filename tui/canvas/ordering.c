@@ -119,7 +119,8 @@ static size_t count_crossings(const struct layer *lower, struct link_ends *ends)
             struct link_ends end = {end_place(link, ABOVE), end_place(link, BELOW)};
             size_t at = count++;
             for (; at > 0 && (ends[at - 1].lower > end.lower ||
-                              (ends[at - 1].lower == end.lower && ends[at - 1].upper > end.upper)); at--)
+                              (ends[at - 1].lower == end.lower && ends[at - 1].upper > end.upper));
+                 at--)
                 ends[at] = ends[at - 1];
             ends[at] = end;
         }

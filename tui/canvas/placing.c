@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-#define SWEEPS 5 /* odd, so that the last one goes down */
+#define SWEEPS 5      /* odd, so that the last one goes down */
 #define FREE_SWEEPS 3 /* after these, passages only line up with each other */
 
 enum alignment_rank { RANK_INDIFFERENT, RANK_BOX, RANK_PASSAGE, RANK_PASSAGE_BETWEEN_PASSAGES, RANK_MAIN };
@@ -108,7 +108,8 @@ static void align_layer(const struct layer *layer, int sweep, const int *packed,
     for (int i = 0; i < layer->count; i++) {
         blocks[count++] = preferred_block(layer->vertices[i], sweep, packed[i]);
         for (; count > 1 && layer->vertices[blocks[count - 2].first]->part == layer->vertices[i]->part &&
-               block_start(&blocks[count - 2]) > block_start(&blocks[count - 1]); count--)
+               block_start(&blocks[count - 2]) > block_start(&blocks[count - 1]);
+             count--)
             pool(&blocks[count - 2], &blocks[count - 1]);
     }
     for (int i = layer->count; i-- > 0;) {

@@ -19,7 +19,8 @@ static struct box_port *copy_ports(struct weir_arena *arena, const struct graph_
 {
     struct box_port *ports = WEIR_ARENA_NEW(arena, struct box_port, count);
     for (size_t i = 0; ports && i < count; i++)
-        ports[i] = (struct box_port){.id = given[i].id, .name = given[i].name, .caption = given[i].caption, .place = (int)i};
+        ports[i] =
+            (struct box_port){.id = given[i].id, .name = given[i].name, .caption = given[i].caption, .place = (int)i};
     return ports;
 }
 
@@ -135,7 +136,8 @@ void box_space_ports(struct drawn_box *box, bool compact)
         }
     }
     /* An odd width has a middle column. */
-    int width = box->area.width = larger(larger(box->area.width, left + right), larger(inputs.width, outputs.width)) | 1;
+    int width = box->area.width =
+        larger(larger(box->area.width, left + right), larger(inputs.width, outputs.width)) | 1;
     int axis = clamped(width / 2, left, width - right);
     shift_ports(box->inputs, box->input_count, inputs, width, axis, compact);
     shift_ports(box->outputs, box->output_count, outputs, width, axis, compact);
@@ -165,7 +167,7 @@ bool box_shape(struct drawn_box *box, struct weir_arena *arena, const struct gra
                               .input_count = node->input_count,
                               .outputs = copy_ports(arena, node->outputs, node->output_count),
                               .output_count = node->output_count,
-.row = WEIR_ARENA_NEW(arena, struct box_port *, node->input_count + node->output_count)};
+                              .row = WEIR_ARENA_NEW(arena, struct box_port *, node->input_count + node->output_count)};
     if (arena->exhausted)
         return false;
 
