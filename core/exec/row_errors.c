@@ -1,6 +1,7 @@
 #include "exec/row_errors.h"
 
 #include "exec/runtime.h"
+#include "exec/tap.h"
 
 #include <string.h>
 
@@ -119,7 +120,7 @@ static void count_bad_rows(const struct row_errors *errors, const struct work *w
     if (count_add(&running(errors->op)->counters[WEIR_ERROR_ROWS], count) != count || !forgives_for_preview(errors->op))
         return;
     fail_with_first(errors, work->first_row, &error);
-    operator_note(errors->op, "a run would fail at %s", error.message);
+    tap_foresee_failure(errors->op, &error);
 }
 
 static bool apply_policy(struct row_errors *errors, struct work *work, const struct batch *original,

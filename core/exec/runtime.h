@@ -140,6 +140,8 @@ struct tap {
     uint64_t skipped;
     struct pieces kept;
     bool from_start, whole;
+    const struct weir_component *failing; /* the first that a run would have failed at, or NULL */
+    struct weir_error failure;
 };
 
 enum { MAX_NOTES = 1000 };

@@ -85,6 +85,18 @@ bool tap_observe(const struct running_operator *op, size_t output, const struct 
     return kept;
 }
 
+void tap_foresee_failure(struct flow_operator *op, const struct weir_error *cause)
+{
+    struct weir_run *run = running(op)->execution->run;
+    operator_note(op, "a run would fail at %s", cause->message);
+    pthread_mutex_lock(&run->lock);
+    if (!run->tap.failing) {
+        run->tap.failing = op->component;
+        run->tap.failure = *cause;
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
 static bool copy_tap(const struct tap *tap, struct weir_arena *arena, struct tapped_rows *rows)
 {
     if (!schema_copy(arena, &rows->schema, operator_output_schema(&tap->op->op, tap->output)))
@@ -93,6 +105,9 @@ static bool copy_tap(const struct tap *tap, struct weir_arena *arena, struct tap
         if (!(rows->schema.fields[i].name = weir_arena_text(arena, rows->schema.fields[i].name)))
             return false;
     rows->skipped = tap->skipped;
+    rows->failure = tap->failure;
+    if (tap->failing && !(rows->failing = weir_arena_text(arena, tap->failing->name)))
+        return false;
     rows->whole = tap->whole;
     return !tap->kept.count || (rows->batch = batch_concatenate(arena->memory, tap->kept.ranges, tap->kept.count));
 }

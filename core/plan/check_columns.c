@@ -1,4 +1,5 @@
 /* Properties that name columns. */
+#include "data/columns/schema.h"
 #include "plan/component.h"
 #include "plan/request.h"
 
@@ -22,8 +23,9 @@ bool schema_copy(struct weir_arena *arena, struct weir_schema *copy, const struc
         return false;
     if (made.count)
         memcpy(made.fields, schema->fields, made.count * sizeof *made.fields);
+    bool indexed = schema_index_like(arena, &made, schema);
     *copy = made;
-    return weir_schema_index(arena, copy);
+    return indexed;
 }
 
 bool check_add_column(struct check *check, const char *key, struct weir_schema *schema, const char *name,

@@ -102,6 +102,8 @@ static struct session *session_open(struct sessions *list, struct session *sessi
     session->state = weir_arena_alloc(&session->arena, 1, session->def->state_size);
     if (session->state && (!session->def->open || session->def->open(session, error)))
         return session;
+    if (!error->property[0])
+        strcpy(error->property, "connection");
     session_close(&list->latest);
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "components/common/alignment.h"
 
+#include <string.h>
+
 const struct weir_property inputs_property = {
     .key = "inputs",
     .kind = WEIR_PROPERTY_INPUTS,
@@ -23,11 +25,18 @@ static const char *input_with(const struct check *check, const char *column)
     return check->component->inputs[input].written;
 }
 
+/* Inputs mostly have their columns in the same places. */
+static int find_column(const struct weir_schema *schema, const char *name, size_t likely)
+{
+    bool is_there = likely < schema->count && strcmp(schema->fields[likely].name, name) == 0;
+    return is_there ? (int)likely : weir_schema_find(schema, name);
+}
+
 static bool add_columns(struct check *check, struct weir_schema *output, size_t input)
 {
     const struct weir_schema *schema = &check_input(check, input)->schema;
     WEIR_EACH (field, schema->fields, schema->count) {
-        int known = input ? weir_schema_find(output, field->name) : -1;
+        int known = find_column(output, field->name, (size_t)(field - schema->fields));
         if (known < 0) {
             if (!schema_add(check->arena, output, field->name, field->type))
                 return false;
@@ -51,7 +60,7 @@ static bool find_sources(struct check *check, struct alignment *alignment, size_
         return false;
     for (size_t column = 0; column < alignment->to->count; column++) {
         const char *name = alignment->to->fields[column].name;
-        alignment->sources[column] = weir_schema_find(alignment->from, name);
+        alignment->sources[column] = find_column(alignment->from, name, column);
         if (alignment->sources[column] < 0 && !setting_bool(&check->settings, "fill_missing")) {
             check_problem(check, check->component->inputs[input].property,
                           "%s has no column %s, which %s has; add or rename it, "
@@ -73,9 +82,9 @@ const struct alignment *check_alignments(struct check *check)
     check->facts->aligns_inputs = true;
     struct weir_schema *output = WEIR_ARENA_NEW(check->arena, struct weir_schema, 1);
     struct alignment *alignments = WEIR_ARENA_NEW(check->arena, struct alignment, count);
-    if (!output || !alignments)
+    if (!output || !alignments || !schema_copy(check->arena, output, &check_input(check, 0)->schema))
         return NULL;
-    for (size_t input = 0; input < count; input++)
+    for (size_t input = 1; input < count; input++)
         if (!add_columns(check, output, input))
             return NULL;
     for (size_t input = 0; input < count; input++) {

@@ -1,4 +1,4 @@
-#include "weir/types.h"
+#include "data/columns/schema.h"
 
 #include "base/folding.h"
 
@@ -47,6 +47,19 @@ bool weir_schema_index(struct weir_arena *arena, struct weir_schema *schema)
             *slot = (uint32_t)index->count + 1;
     }
     return true;
+}
+
+bool schema_index_like(struct weir_arena *arena, struct weir_schema *copy, const struct weir_schema *original)
+{
+    const struct weir_name_index *index = index_of(original);
+    if (index && index->count <= copy->count) {
+        size_t size = sizeof *index + index->capacity * sizeof *index->slots;
+        if (!(copy->index = weir_arena_alloc(arena, 1, size)))
+            return false;
+        memcpy(copy->index, index, size);
+        copy->index->fields = copy->fields;
+    }
+    return weir_schema_index(arena, copy);
 }
 
 int weir_schema_find(const struct weir_schema *schema, const char *name)

@@ -1,6 +1,7 @@
 #include "io/table/file_reader.h"
 
 #include "exec/row_errors.h"
+#include "exec/tap.h"
 
 bool check_file_name(const struct flow_operator *op, size_t file, struct weir_error *error)
 {
@@ -170,7 +171,7 @@ bool fail_unless_preview(struct flow_operator *op, const struct weir_error *caus
         *error = *cause;
         return false;
     }
-    operator_note(op, "a run would fail at %s", cause->message);
+    tap_foresee_failure(op, cause);
     return true;
 }
 

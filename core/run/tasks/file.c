@@ -115,6 +115,7 @@ static bool run_file(struct attempt *attempt, struct weir_error *error)
 const struct task_def file_task = {
     .type = TASK_TYPE(
             .name = "file", .title = "File", .summary = "Moves, copies or deletes files and folders, or makes a folder",
+            .synonyms = "file system, archive, rename file",
             .manual =
                 "`from` is a file, a folder with all that it holds, or a pattern. A pattern that matches nothing is no "
                 "error, and neither is deleting what is not there. A `to` that ends in `/` is the folder to put things "

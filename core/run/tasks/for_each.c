@@ -482,6 +482,7 @@ static const struct weir_property *const properties[] = {
 const struct task_def for_each_task = {
     .type = TASK_TYPE(.name = "for_each", .title = "For Each Loop",
                       .summary = "Repeats its tasks for each file, folder, item or row",
+                      .synonyms = "foreach, iterate, enumerator",
                       .manual = "The list is fixed before the first turn, and may be empty. `path` starts from the "
                                 "project's folder, and `stem` is the name without its last extension. A value that the "
                                 "loop sets is never read as a pattern.\n\n"

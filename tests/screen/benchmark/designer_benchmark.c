@@ -131,7 +131,7 @@ static void large_flow(void **state)
     time_pair(&emulator, "go to the rows", 'p', "column 1 of", PRESS_ESCAPE, "w wire");
     time_key(&emulator, 'p', "column 1 of");
     time_pair(&emulator, "go to the next column", 'l', "column 2 of", 'h', "column 1 of");
-    time_pair(&emulator, "sort the rows", ']', "add to flow", 'u', "more c count");
+    time_pair(&emulator, "sort the rows", ']', "add to flow", 'u', "more  c count");
     measure_idling(&emulator);
     emulator_stop(&emulator);
 }
