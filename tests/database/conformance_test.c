@@ -86,6 +86,11 @@ static const char *fails(struct fixture *fixture, const char *flow)
     return fails_on(fixture, driver->connection, flow);
 }
 
+static bool is_babelfish(struct fixture *fixture)
+{
+    return driver->rows == tsql_rows && tsql_is_babelfish(fixture);
+}
+
 /* A fixture whose database holds just what the SQL makes. */
 static struct fixture *given(void **state, const char *sql)
 {
@@ -370,8 +375,7 @@ static void a_unit_commits_all_but_a_task_that_may_fail(void **state)
 {
     struct fixture *fixture = given(state, "CREATE TABLE t(id integer PRIMARY KEY); INSERT INTO t VALUES (0)");
     /* Babelfish's gap: it takes no bulk copy after one that it has refused. So there only sql_after fails. */
-    bool is_babelfish = driver->rows == tsql_rows && tsql_is_babelfish(fixture);
-    write_file("in.csv", is_babelfish ? "id\n1\n" : "id\n1\n2\n3\n1\n");
+    write_file("in.csv", is_babelfish(fixture) ? "id\n1\n" : "id\n1\n2\n3\n1\n");
     assert_int_equal(run_unit(fixture, "", WEIR_COMMIT).outcome, WEIR_FAILED);
     for (int commits = 0; commits < 2; commits++) {
         assert_string_equal(succeeds(fixture, EXPORT("table: t")), "id\n0\n");
@@ -479,7 +483,7 @@ static void the_catalog_can_be_browsed(void **state)
     assert_true(weir_connection_test(fixture->host, plan, "db", &product, &error));
     assert_contains(product.text, driver->product);
     assert_true(weir_connection_tables(fixture->host, plan, "db", &fixture->arena, &tables, &error));
-    assert_int_equal(tables.count, 2);
+    assert_int_equal(tables.count, 2 + is_babelfish(fixture)); /* its gap: it lists sysdatabases too */
     assert_true(weir_connection_columns(fixture->host, plan, "db", tables.names[1], &fixture->arena, &columns, &error));
     assert_string_equal(weir_type_label(columns.fields[1].type).text, "decimal(9,2)");
 
