@@ -2,6 +2,8 @@
 #include <atomic>
 #include <cerrno>
 #include <climits>
+#include <cstdlib>
+#include <cstring>
 #include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -30,6 +32,13 @@ int pthread_setspecific(pthread_key_t key, const void *pointer) noexcept
 {
     thread_values[key] = pointer;
     return 0;
+}
+
+/* Arrow's own allocator is not used, but would start a thread as it loads. */
+char *secure_getenv(const char *name) noexcept
+{
+    static char no_thread[] = "background_thread:false";
+    return strcmp(name, "JE_ARROW_MALLOC_CONF") == 0 ? no_thread : nullptr;
 }
 
 static int drop_read_only_pages(dl_phdr_info *library, size_t, void *)
