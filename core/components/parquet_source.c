@@ -9,7 +9,7 @@
 
 enum { FIRST_SLICE_ROWS = 16, SLICE_GROWTH = 16, PARTS_OF_A_FILE = 1000 };
 
-#define MAX_READ_AHEAD_BYTES (32 * MEGABYTE) /* for each thread */
+#define MAX_READ_AHEAD_BYTES (4 * MEGABYTE) /* for each thread; more would be fresh memory, which is slow */
 
 struct waiting_slice {
     struct waiting_slice *next;
@@ -148,8 +148,9 @@ static bool has_more_groups(const struct flow_operator *op)
 static bool start_lane(struct flow_operator *op, struct lane *lane)
 {
     struct parquet_state *state = op->state;
-    if ((!state->file || state->next_group >= state->file->group_count) && !open_next_file(op, &lane->error))
-        return false;
+    while (!state->file || state->next_group >= MAX(state->file->group_count, 1))
+        if (!open_next_file(op, &lane->error))
+            return false;
     struct parquet_file *file = state->file;
     struct parquet_extent extent = {0};
     file->users++;
@@ -174,7 +175,8 @@ static bool lane_has_ended(const struct lane *lane)
 static enum dispatch dispatch_slice(struct flow_operator *op, struct work *work)
 {
     struct parquet_state *state = op->state;
-    size_t room = MIN(operator_allowance(op) / 2, op->threads * MAX_READ_AHEAD_BYTES), reading = 0, encoded_bytes = 0;
+    size_t room = MIN(operator_allowance(op) / 2, op->threads * MAX_READ_AHEAD_BYTES), encoded_bytes = 0;
+    unsigned lanes = 0, reading = 0;
     struct lane **place = &state->lanes, *lane;
     for (; (lane = *place); place = &lane->next) {
         if (lane != state->lanes && state->waiting_bytes > room)
@@ -183,6 +185,7 @@ static enum dispatch dispatch_slice(struct flow_operator *op, struct work *work)
             break;
         if (!lane->is_busy && lane->has_failed)
             return DISPATCH_WAIT;
+        lanes++;
         reading += lane->is_busy;
         encoded_bytes += lane->is_busy ? lane->encoded_bytes : 0;
     }
@@ -193,8 +196,10 @@ static enum dispatch dispatch_slice(struct flow_operator *op, struct work *work)
         return DISPATCH_DONE;
     }
     if (!lane) {
+        /* The library holds each page twice, and the new lane is taken to be like the others. */
         bool is_short = state->waiting_bytes > room || 4 * encoded_bytes > operator_allowance(op) / 2;
-        if (state->lanes && (reading >= op->threads || is_short || !descriptors_are_plentiful()))
+        if (state->lanes &&
+            (reading >= op->threads || lanes >= 2 * op->threads || is_short || !descriptors_are_plentiful()))
             return DISPATCH_WAIT;
         if (!(lane = *place = weir_alloc_zeroed(op->memory, 1, sizeof *lane)))
             return DISPATCH_FAILED;

@@ -204,11 +204,13 @@ bool group_reader_next(struct group_reader *reader, const struct flow_operator *
     reader->is_open = true;
     for (size_t i = 0; fine && i < WEIR_COUNT(batches); i++)
         fine = !reader->cursors[i] || parquet->read_rows(reader->cursors[i], rows, &batches[i]);
-    for (size_t cell = 0, next = 0, next_int96 = 0; fine && cell < file->root.child_count; cell++) {
+    for (size_t cell = 0, next = 0, next_int96 = 0; fine && batches[0].children && cell < file->root.child_count;
+         cell++) {
         const struct stored_type *type = &file->root.children[cell];
         if (file->is_read[cell])
-            slice.cells[cell] = (struct stored_values){type, batches[0].children[next++],
-                                                       type->has_int96 ? batches[1].children[next_int96++] : NULL};
+            slice.cells[cell] = (struct stored_values){
+                type, batches[0].children[next++],
+                type->has_int96 && batches[1].children ? batches[1].children[next_int96++] : NULL};
     }
     fine = fine ? fill_block(&slice, rows) : fail_at_port(&reader->port, file_name(file->file), error);
     WEIR_EACH (batch, batches, WEIR_COUNT(batches))

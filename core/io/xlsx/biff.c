@@ -438,7 +438,7 @@ static void add_references(struct weir_text *formula, struct record *tokens, siz
     uint32_t rows[2] = {take(tokens, 2), 0};
     bool is_unicode = tokens->book->is_unicode;
     rows[1] = count > 1 ? take(tokens, 2) : 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < MIN(count, WEIR_COUNT(rows)); i++) {
         uint32_t column = take(tokens, is_unicode ? 2 : 1), flags = is_unicode ? column : rows[i];
         uint32_t row = (rows[i] + (from && flags & 0x8000 ? from->row : 0)) & (is_unicode ? 0xffff : 0x3fff);
         column = (column + (from && flags & 0x4000 ? from->column : 0)) & 0xff;
