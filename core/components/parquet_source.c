@@ -38,6 +38,7 @@ struct parquet_state {
     int next_group;
     uint64_t next_row;
     size_t waiting_bytes;
+    struct kept_blocks kept; /* from the lane that ended last, for the next */
 };
 
 struct parquet_work {
@@ -161,6 +162,11 @@ static bool start_lane(struct flow_operator *op, struct lane *lane)
     lane->next_row = state->next_row;
     lane->end_row = state->next_row += MAX(extent.rows, 0);
     lane->encoded_bytes = (size_t)MIN(MAX(extent.bytes, 0), INT64_C(1) << 40);
+    if ((lane->reader.port.keeps_blocks = lane->encoded_bytes < operator_allowance(op) / 16 / op->threads)) {
+        lane->reader.port.kept = state->kept;
+        state->kept.count = 0;
+    }
+    kept_blocks_free(&state->kept);
     lane->slice_rows = MIN(FIRST_SLICE_ROWS, op->buffer_rows);
     lane->progress = (state->next_file - 1) * PARTS_OF_A_FILE +
                      (uint64_t)state->next_group * PARTS_OF_A_FILE / MAX(file->group_count, 1);
@@ -280,6 +286,8 @@ static void drop_first_lane(struct flow_operator *op)
         drop_first_slice(op, lane);
     state->lanes = lane->next;
     group_reader_close(&lane->reader);
+    kept_blocks_free(&state->kept);
+    state->kept = lane->reader.port.kept;
     leave_file(lane->reader.file);
     weir_free(lane);
 }
@@ -330,6 +338,7 @@ static void close_parquet_source(struct flow_operator *op)
     while (state->lanes)
         drop_first_lane(op);
     leave_file(state->file);
+    kept_blocks_free(&state->kept);
     file_reader_free(&state->base);
 }
 

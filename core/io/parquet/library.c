@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #define LIBRARY_BYTES (8 * MEGABYTE)
+#define MIN_KEPT_BYTES (256 * KILOBYTE)
 
 const struct parquet_module *parquet;
 static struct weir_error load_error;
@@ -50,9 +51,40 @@ bool check_parquet_library(struct check *check)
 static void *allocate(struct parquet_port *calls, size_t bytes)
 {
     struct library_port *port = (struct library_port *)calls;
+    struct kept_blocks *kept = &port->kept;
+    size_t outgrown = SIZE_MAX;
+    for (size_t i = 0; i < kept->count; i++) {
+        void *block = kept->blocks[i];
+        size_t size = memory_block_size(block);
+        if (size >= bytes + 2 * WEIR_BLOCK_SLACK && size <= 2 * bytes) {
+            kept->blocks[i] = kept->blocks[--kept->count];
+            return block;
+        }
+        outgrown = size <= 2 * bytes && size > bytes / 2 ? i : outgrown;
+    }
+    if (outgrown != SIZE_MAX) {
+        weir_free(kept->blocks[outgrown]);
+        kept->blocks[outgrown] = kept->blocks[--kept->count];
+    }
     void *block = weir_alloc(port->memory, bytes);
     port->has_failed |= !block;
     return block;
+}
+
+static void release(struct parquet_port *calls, void *block)
+{
+    struct library_port *port = (struct library_port *)calls;
+    struct kept_blocks *kept = &port->kept;
+    if (port->keeps_blocks && kept->count < WEIR_COUNT(kept->blocks) && memory_block_size(block) >= MIN_KEPT_BYTES)
+        kept->blocks[kept->count++] = block;
+    else
+        weir_free(block);
+}
+
+void kept_blocks_free(struct kept_blocks *kept)
+{
+    while (kept->count)
+        weir_free(kept->blocks[--kept->count]);
 }
 
 static void fail(struct parquet_port *calls, const char *cause)
@@ -88,7 +120,7 @@ static bool write_bytes(struct parquet_port *calls, const void *bytes, size_t si
 
 struct library_port library_port_start(struct weir_memory *memory, struct file *file, const char *refusal)
 {
-    return (struct library_port){.calls = {allocate, weir_free, read_at, write_bytes, fail, file ? file_size(file) : 0},
+    return (struct library_port){.calls = {allocate, release, read_at, write_bytes, fail, file ? file_size(file) : 0},
                                  .memory = memory,
                                  .file = file,
                                  .written.memory = memory,

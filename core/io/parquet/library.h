@@ -14,13 +14,22 @@ bool parquet_load(struct weir_error *error);
 /* The same, for a component's check. It also sets the library's memory aside. */
 bool check_parquet_library(struct check *check);
 
+/* Large blocks that the library has given back. The next row group's pages are much the same size. */
+struct kept_blocks {
+    void *blocks[16];
+    size_t count;
+};
+
+void kept_blocks_free(struct kept_blocks *kept);
+
 struct library_port {
     struct parquet_port calls;
     struct weir_memory *memory;
     struct file *file;        /* NULL collects what is written in `written` */
     struct weir_text written; /* the owner frees it */
     const char *refusal;      /* what goes before a cause that the library gives: "it cannot be read as Parquet" */
-    bool has_failed, is_library_at_fault;
+    struct kept_blocks kept;  /* likewise */
+    bool keeps_blocks, has_failed, is_library_at_fault;
     struct weir_error error; /* the first */
 };
 

@@ -30,7 +30,7 @@ struct ArrowArray {
 /* The library's way to memory and to one file. It outlives what is made with it, and serves one thread at a time. */
 struct parquet_port {
     void *(*allocate)(struct parquet_port *port, size_t bytes);
-    void (*release)(void *block);
+    void (*release)(struct parquet_port *port, void *block);
     bool (*read_at)(struct parquet_port *port, void *bytes, size_t size, uint64_t offset);
     bool (*write)(struct parquet_port *port, const void *bytes, size_t size);
     void (*fail)(struct parquet_port *port, const char *cause);

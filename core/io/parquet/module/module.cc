@@ -80,7 +80,10 @@ struct Pool : arrow::MemoryPool {
     }
     void Free(uint8_t *block, int64_t, int64_t) override
     {
-        (block[-1] & spare_flag ? free : port->release)(block - (block[-1] & ~spare_flag));
+        if (block[-1] & spare_flag)
+            free(block - (block[-1] & ~spare_flag));
+        else
+            port->release(port, block - block[-1]);
     }
     // clang-format off
     int64_t bytes_allocated() const override { return 0; }
