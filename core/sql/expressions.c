@@ -19,7 +19,7 @@ enum hazard {
     MAY_OVERFLOW,
     DIVIDES,     /* by its second argument */
     NEEDS_ASCII, /* unless the dialect maps all of Unicode */
-    COUNTS,      /* characters, as do those below */
+    COUNTS,      /* or searches characters, as do those below */
     DECODES,     /* see is_wrong_codepoint */
     TAKES_COUNT, /* its last argument must be 0 or more */
     TAKES_RANGE  /* and the one before it 1 or more */
@@ -71,7 +71,7 @@ static struct operator_form find_form(struct translation *translation, enum expr
         {OP_LEFT, WEIR_TEXT, own->left, TAKES_COUNT},
         {OP_RIGHT, WEIR_TEXT, own->right, TAKES_COUNT},
         {OP_SUBSTRING, WEIR_TEXT, own->substring, TAKES_RANGE},
-        {OP_REPLACE, WEIR_TEXT, own->replace, IS_SAFE},
+        {OP_REPLACE, WEIR_TEXT, own->replace, COUNTS},
         {OP_TRIM, WEIR_TEXT, "ltrim(rtrim($1))", IS_SAFE},
         {OP_LTRIM, WEIR_TEXT, "ltrim($1)", IS_SAFE},
         {OP_RTRIM, WEIR_TEXT, "rtrim($1)", IS_SAFE},

@@ -28,7 +28,8 @@ const struct relation *sql_computed(struct translation *translation, const struc
             expr = config->items[index].column == column ? config->items[index].expr : expr;
         const char *value = expr ? sql_expression(translation, NULL, input->schema, expr)
                                  : sql_column(translation, input->schema, column);
-        if (expr && expr->kind == EXPR_CONSTANT && translation->dialect->quirks->has_32_bit_ints)
+        const struct sql_quirks *quirks = translation->dialect->quirks;
+        if (expr && expr->kind == EXPR_CONSTANT && quirks->has_32_bit_ints && !quirks->is_strictly_typed)
             value = sql_cast(translation, value, expr->type);
         /* The rows would come back without it. */
         if (has_engine(translation) &&

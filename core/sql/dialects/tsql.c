@@ -42,7 +42,7 @@ static const char *constant(struct translation *translation, struct weir_type ty
                             const char *written)
 {
     if (type.kind == WEIR_BYTES)
-        return SQL_FILL(translation, "0x$1", written);
+        return SQL_FILL(translation, "CAST(0x$1 AS varbinary(max))", written);
     if (type.kind == WEIR_FLOAT && !isnormal(value->real) && strcmp(written, "0") != 0)
         return sql_refuse(translation, "SQL Server has no float %s", written);
     if (type.kind == WEIR_INT || type.kind == WEIR_BOOL)

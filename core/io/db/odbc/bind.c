@@ -139,9 +139,13 @@ static size_t write_value(iconv_t converter, const struct parameter_form *form, 
 bool statement_bind(struct odbc_statement *statement, const struct database_column *column, const struct cell *cells,
                     size_t count, struct weir_error *error)
 {
-    struct parameter_form form = choose_form(odbc_product(statement->database), column, cells, count);
+    /* MariaDB's driver takes UTF-8, and loses memory on each timestamp of an array that goes as its fields. */
+    static const struct odbc_product all_as_text = {.datetime_binding = BIND_AS_TEXT};
+    bool takes_utf8 = odbc_link_of(statement->database)->text_type == SQL_C_CHAR;
+    struct parameter_form form =
+        choose_form(takes_utf8 && count > 1 ? &all_as_text : odbc_product(statement->database), column, cells, count);
     iconv_t converter = odbc_link_of(statement->database)->to_wide;
-    if (form.c_type == SQL_C_WCHAR && odbc_link_of(statement->database)->text_type == SQL_C_CHAR) {
+    if (form.c_type == SQL_C_WCHAR && takes_utf8) {
         form.c_type = SQL_C_CHAR;
         form.width /= sizeof(SQLWCHAR);
     }
