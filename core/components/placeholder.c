@@ -70,7 +70,7 @@ const struct component_def placeholder_component = {
             .manual =
                 "`weir import` writes one for a Script or third-party component. It keeps that component's wires and "
                 "columns, so the rest of the flow can be checked, explained and diagnosed. A flow that has one "
-                "refuses to run.\n\n"
+                "refuses to run. In the designer, `f` turns it into a Lua script to fill in.\n\n"
                 "```yaml\n"
                 "validate:\n"
                 "  type: placeholder\n"
@@ -90,6 +90,13 @@ const struct component_def placeholder_component = {
                          .help = "For each output, `input` if it starts with the first input's columns, or else `own`"),
                 PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_COLUMN_TYPES,
                          .help = "The columns that it makes: `name` on the first output, `output.name` on another"),
+                PROPERTY(.key = "uses", .kind = WEIR_PROPERTY_TEXTS,
+                         .help = "The columns that the script it stands for read"),
+                PROPERTY(.key = "changes", .kind = WEIR_PROPERTY_TEXTS, .help = "The columns that it could change"),
+                PROPERTY(.key = "reads", .kind = WEIR_PROPERTY_TEXTS, .help = "The variables that it read"),
+                PROPERTY(.key = "writes", .kind = WEIR_PROPERTY_VARIABLES, .help = "The variables that it could set"),
+                PROPERTY(.key = "language", .kind = WEIR_PROPERTY_TEXT, .help = "That of the script"),
+                PROPERTY(.key = "source", .kind = WEIR_PROPERTY_TEXT, .help = "The script, to read; it is never run"),
                 &is_sorted_property, &sort_key_position_property),
         },
     .traits = {.inputs = INPUTS_AS_THEY_COME},

@@ -2,6 +2,8 @@
 #include "import/package.h"
 #include "support/folder.h"
 
+#include <string.h>
+
 static bool uses_guids;
 
 #define SYNCHRONOUS "synchronousInputId='in'"
@@ -10,6 +12,13 @@ static bool uses_guids;
 static void assert_file(void **state, const char *path, const char *text)
 {
     assert_string_equal(read_file(*state, path), text);
+}
+
+static const char *replaced(struct fixture *fixture, const char *text, const char *old, const char *new)
+{
+    const char *at = strstr(text, old);
+    assert_non_null(at);
+    return weir_arena_format(&fixture->arena, "%.*s%s%s", (int)(at - text), text, new, at + strlen(old));
 }
 
 /* clang-format off */
@@ -123,7 +132,7 @@ static void a_split_keeps_its_order_and_fails_on_null(void **state)
         OUTPUT("rest", SYNCHRONOUS, PROPERTY("IsDefaultOut", "true")) ERRORS("e", ""));
     add_component(&package, "both", "Multicast", INPUT("m", "")
         OUTPUT("m1", "synchronousInputId='m'", "") OUTPUT("m2", "synchronousInputId='m'", ""));
-    add_component(&package, "count", "RowCount", PROPERTY("VariableName", "User::Rows") INPUT("c", "") OUTPUT("counted", "", ""));
+    add_component(&package, "count", "RowCount", PROPERTY("VariableName", "User::Limit") INPUT("c", "") OUTPUT("counted", "", ""));
     add_path(&package, "a", "in");
     add_path(&package, "rest", "m");
     add_path(&package, "m2", "c");
@@ -470,6 +479,211 @@ static void ado_net_and_odbc_use_their_own_properties(void **state)
     write_and_read(state, writer, reader);
 }
 
+#define CASTS(name, type, attributes, text)                                                                            \
+    "<outputColumn refId='d[" name "]' name='" name "' dataType='" type "' " attributes ">" EXPRESSION(text) "</outputColumn>"
+
+static void casts_go_by_the_locale(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Day:str,Amount:r8,Flag:bool", "3/4/21,1.5,1\n");
+    add_component(&package, "derive", "DerivedColumn", INPUT("in", "") OUTPUT("d", SYNCHRONOUS,
+        CASTS("On", "dbDate", "", "(DT_DBDATE)#{a[Day]}")
+        CASTS("Text", "wstr", "", "( dt_wstr, 9 ) #{a[Amount]} + (DT_STR,5,1252)(#{a[Flag]} &amp;&amp; FALSE)")
+        CASTS("Twice", "i4", "", "(DT_I4)((DT_NUMERIC,30,2)\"1.000,254999999999999\" * 100)")
+        CASTS("Serial", "date", "", "(DT_DATE)(#{a[Amount]} + 36525)")));
+    package.components = replaced(*state, package.components, "name='derive'", "name='derive' localeId='1031'");
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "d", "d[On]");
+    add_sink(&package, "numbers", "d", "d[Twice],d[Serial]");
+    add_sink(&package, "texts", "d", "d[Text]");
+    package.managers = replaced(*state, package.managers, "DTS:ObjectName='d[Text]'", "DTS:ObjectName='D[TEXT]'");
+    run_package(&package);
+    assert_file(state, "out.csv", "2021-04-03\n");
+    assert_file(state, "numbers.csv", "100025,2000-01-01 12:00:00\n");
+    assert_file(state, "texts.csv", "1,5False\n");
+}
+
+static void each_column_handles_errors_in_its_own_way(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    const char *output;
+    add_source(&package, "a", "A:str,B:str,C:str", "1,x,3\nx,2,3\n");
+    add_component(&package, "derive", "DerivedColumn", INPUT("in", "") OUTPUT("d", SYNCHRONOUS,
+        CASTS("A", "i4", "errorRowDisposition='RedirectRow'", "(DT_I4)#{a[A]}")
+        CASTS("B", "i4", "errorRowDisposition='IgnoreFailure'", "(DT_I4)#{a[B]}")
+        CASTS("C", "i4", "errorRowDisposition='FailComponent'", "(DT_I4)#{a[C]}")) ERRORS("e", ""));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "d", "d[A],d[B],d[C]");
+    add_sink(&package, "bad", "e", "a[A]");
+    run_package(&package);
+    assert_file(state, "out.csv", "1,,3\n");
+    assert_file(state, "bad.csv", "x\n");
+    write_file("a.csv", "1,2,x\n");
+    assert_int_equal(run_shell(*state, &output, "weir run p.yaml"), 1);
+}
+
+static void a_source_cuts_redirects_or_fails_on_long_text(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    const char *output;
+    add_source(&package, "a", "Cut:str,Sent:str,Strict:str", "abc,de,f\na,bcd,e\n");
+    package.components = replaced(*state, package.components, "name='Cut'", "name='Cut' length='2' truncationRowDisposition='IgnoreFailure'");
+    package.components = replaced(*state, package.components, "name='Sent'", "name='Sent' length='2' truncationRowDisposition='RedirectRow'");
+    package.components = replaced(*state, package.components, "name='Strict'", "name='Strict' length='2' truncationRowDisposition='FailComponent'");
+    package.components = replaced(*state, package.components, "</output>", "</output>" ERRORS("e", MAKES("e", "Row", "text", "")));
+    add_sink(&package, "out", "a", "a[Cut],a[Sent]");
+    add_sink(&package, "bad", "e", "e[Code]");
+    run_package(&package);
+    assert_file(state, "out.csv", "ab,de\n");
+    assert_file(state, "bad.csv", "-1071607676\n");
+    write_file("a.csv", "a,b,cde\n");
+    assert_int_equal(run_shell(*state, &output, "weir run p.yaml"), 1);
+}
+
+static void deciding_by_an_error_number_needs_a_person(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4", "7\n");
+    add_component(&package, "byte", "DataConvert", INPUT("in", "") OUTPUT("b", SYNCHRONOUS, NARROWS("b", "N", "a[Id]", "ui1")) ERRORS("e", ""));
+    add_component(&package, "copy", "CopyMap", INPUT("in2", "") OUTPUT("p", "", MAKES("p", "Why", "i4", PROPERTY("copyColumnId", "#{e[Code]}"))));
+    add_component(&package, "derive", "DerivedColumn", INPUT("in3", "") OUTPUT("d", "", CASTS("Long", "bool", "", "#{p[Why]} == -1071607680")));
+    add_path(&package, "a", "in");
+    add_path(&package, "e", "in2");
+    add_path(&package, "p", "in3");
+    assert_contains(import_package(&package, NULL, 1), "derive (Derived Column): It decides by Why");
+}
+
+static void misses_may_end_in_a_bare_multicast(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Name:wstr", "r\n");
+    add_component(&package, "lookup", "Lookup", LOOKUP(ON_DATABASE PROPERTY("NoMatchBehavior", "1"), ""));
+    add_component(&package, "end", "Multicast", INPUT("in2", "") OUTPUT("m", SYNCHRONOUS, ""));
+    add_path(&package, "a", "in");
+    add_path(&package, "miss", "in2");
+    import_package(&package, NULL, 0);
+    assert_contains(read_file(*state, "p.yaml"), "input: lookup.no_match");
+}
+
+#define FUZZY(name, type, kind, properties) MAKES("f", name, type, PROPERTY("ColumnType", kind) properties)
+
+static void a_fuzzy_lookup_scores_a_miss_as_zero(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    sqlite_rows(*state, "test.db", "CREATE TABLE People(No INT, Name TEXT); INSERT INTO People VALUES (5, 'John Smith')");
+    add_source(&package, "a", "Name:wstr", "Jonh Smith\nZed\n");
+    add_component(&package, "fuzzy", "FuzzyLookup", ON_DATABASE PROPERTY("MaxOutputMatchesPerInput", "1") PROPERTY("MinSimilarity", "0.5")
+        "<property name='ReferenceTableName' state='escaped'>_x005B_dbo_x005D_._x005B_People_x005D_</property>"
+        PROPERTY("ReferenceMetadataXml", "&lt;m>&lt;referenceColumn name='No' dataType='DT_I4'/>&lt;referenceColumn name='Name' dataType='DT_WSTR'/>&lt;/m>")
+        INPUT("in", USES("a[Name]", PROPERTY("JoinToReferenceColumn", "Name") PROPERTY("JoinType", "2")))
+        OUTPUT("f", "", FUZZY("Name", "wstr", "0", PROPERTY("SourceInputColumnLineageID", "#{a[Name]}"))
+            FUZZY("No", "i4", "0", PROPERTY("CopyFromReferenceColumn", "No")) FUZZY("Score", "r4", "1", "") FUZZY("Sure", "r4", "2", "")
+            FUZZY("Own", "r4", "3", PROPERTY("SourceInputColumnLineageID", "#{a[Name]}"))));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "f", "f[Name],f[No],f[Score],f[Sure],f[Own]");
+    run_package(&package);
+    assert_file(state, "out.csv", "Jonh Smith,5,0.9,1,0.9\nZed,,0,0,0\n");
+}
+
+static void fuzzy_grouping_gives_keys_and_clean_values(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Name:wstr", "John Smith\nZed\nJonh Smith\n");
+    add_component(&package, "fuzzy", "GroupDups", PROPERTY("MinSimilarity", "0.8")
+        INPUT("in", USES("a[Name]", PROPERTY("ToBeCleaned", "true") PROPERTY("ExactFuzzy", "2")))
+        OUTPUT("f", "", FUZZY("In", "i4", "1", "") FUZZY("Out", "i4", "2", "") FUZZY("Score", "r4", "3", "")
+            FUZZY("Name", "wstr", "5", PROPERTY("InputID", "#{a[Name]}")) FUZZY("Clean", "wstr", "6", PROPERTY("InputID", "#{use a[Name]}"))));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "f", "f[In],f[Out],f[Score],f[Name],f[Clean]");
+    run_package(&package);
+    assert_file(state, "out.csv", "1,1,1,John Smith,John Smith\n2,2,1,Zed,Zed\n3,1,0.9,Jonh Smith,John Smith\n");
+}
+
+static void a_raw_file_is_written_and_read(void **state)
+{
+    const char *writer[] = {"RawDestination", PROPERTY("FileName", "C:\\Data\\rows.raw") PROPERTY("WriteOption", "2") WRITES_ID};
+    const char *reader[] = {"RawSource", PROPERTY("FileName", "C:\\Data\\rows.raw") READS_NO};
+    write_and_read(state, writer, reader);
+}
+
+static void each_element_of_xml_has_its_rows_and_keys(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    write_file("in.xml", "<All><Order no='7'><Line>a</Line><Line>b</Line></Order><Order><No>8</No><Line>c</Line></Order></All>");
+    add_component(&package, "xml", "ManagedComponentHost", PROPERTY("UserComponentTypeName", "Microsoft.XmlSourceAdapter")
+        PROPERTY("XMLData", "C:\\Data\\in.xml")
+        OUTPUT("Line", "", MAKES("l", "text", "wstr", "") MAKES("l", "Order_Id", "ui8", "")) ERRORS("e", "")
+        OUTPUT("Order", "", MAKES("o", "Order_Id", "ui8", "") MAKES("o", "No", "i4", "")) ERRORS("f", ""));
+    add_sink(&package, "lines", "Line", "l[Order_Id],l[text]");
+    add_sink(&package, "orders", "Order", "o[Order_Id],o[No]");
+    run_package(&package);
+    assert_file(state, "lines.csv", "1,a\n1,b\n2,c\n");
+    assert_file(state, "orders.csv", "1,7\n2,8\n");
+}
+
+static void files_are_imported_and_exported_for_each_row(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    write_file("one.bin", "\x01\xff");
+    add_source(&package, "a", "From:str,To:str", "one.bin,two.bin\n");
+    add_component(&package, "import", "Inserter", INPUT("in", USES("a[From]", PROPERTY("FileDataColumnID", "#{i[Data]}") PROPERTY("ExpectBOM", "false")))
+        OUTPUT("i", SYNCHRONOUS, MAKES("i", "Data", "image", "")));
+    add_component(&package, "export", "Extractor", INPUT("in2", USES("i[Data]", PROPERTY("FileDataColumnID", "0"))
+        USES("a[To]", PROPERTY("FileDataColumnID", "#{i[Data]}") PROPERTY("AllowAppend", "true"))) OUTPUT("x", "", ""));
+    add_path(&package, "a", "in");
+    add_path(&package, "i", "in2");
+    run_package(&package);
+    assert_file(state, "two.bin", "\x01\xff");
+}
+
+#define GOES_TO(column, target, label) USES("a[" column "]", PROPERTY("DestinationColumn", "#{u[" target "]}") PROPERTY("PivotKeyValue", label))
+
+static void an_unpivot_may_have_several_destinations(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4,N1:i4,P1:str,N2:i4,P2:str", "1,2,a,,b\n2,,,5,c\n");
+    add_component(&package, "unpivot", "UnPivot",
+        INPUT("in", GOES_TO("Id", "Id", "") GOES_TO("N1", "N", "1") GOES_TO("P1", "P", "1") GOES_TO("N2", "N", "2") GOES_TO("P2", "P", "2"))
+        OUTPUT("u", "", MAKES("u", "Id", "i4", "") MAKES("u", "Key", "i4", PROPERTY("PivotKey", "true")) MAKES("u", "N", "i4", "") MAKES("u", "P", "str", "")));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "u", "u[Id],u[Key],u[N],u[P]");
+    run_package(&package);
+    assert_file(state, "out.csv", "1,1,2,a\n1,2,,b\n2,2,5,c\n");
+}
+
+static void expressions_on_the_task_compute_a_query_and_a_header(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    const char *output;
+    add_component(&package, "read", "SSISODBCSrc", ON_DATABASE PROPERTY("FetchMethod", "1") PROPERTY("AccessMode", "1")
+        PROPERTY("SqlCommand", "SELECT 0 AS No") READS_NO);
+    add_sink(&package, "out", "b", "b[No]");
+    import_package(&package, replaced(*state, data_flow_xml(&package, "Flow"), "<DTS:ObjectData>",
+        "<DTS:PropertyExpression DTS:Name='[read].[SqlCommand]'>\"SELECT \" + (DT_WSTR,9)(@Limit + 1) + \" AS no\"</DTS:PropertyExpression>"
+        "<DTS:PropertyExpression DTS:Name='[out].[Header]'>\"Past \" + (DT_WSTR,9)@Limit</DTS:PropertyExpression><DTS:ObjectData>"), 0);
+    sqlite_rows(*state, "test.db", "CREATE TABLE t(a)");
+    run_shell(*state, &output, "weir run p.yaml");
+    assert_file(state, "out.csv", "Past 10\n11\n");
+}
+
+static void a_script_shows_its_source_variables_and_columns(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4", "7\n");
+    add_component(&package, "script", "ManagedComponentHost", PROPERTY("UserComponentTypeName", "Microsoft.ScriptComponentHost")
+        PROPERTY("ScriptLanguage", "CSharp") PROPERTY("ReadOnlyVariables", "User::Limit")
+        PROPERTY("SourceCode", "<arrayElements><arrayElement>Wrapper.cs</arrayElement><arrayElement>UTF8</arrayElement><arrayElement>generated</arrayElement>"
+            "<arrayElement>main.cs</arrayElement><arrayElement>UTF8</arrayElement><arrayElement>Row.Big = Row.Id > 3;\npwd = \"hunter2\";</arrayElement></arrayElements>")
+        INPUT("in", USES("a[Id]", "")) OUTPUT("s", SYNCHRONOUS, MAKES("s", "Big", "bool", "")));
+    add_path(&package, "a", "in");
+    import_package(&package, NULL, 1);
+    const char *project = read_file(*state, "p.yaml");
+    assert_contains(project, "uses: [Id]\n        reads: [Limit]");
+    assert_contains(project, "Row.Big = Row.Id > 3;");
+    assert_null(strstr(project, "hunter2"));
+    assert_null(strstr(project, "generated"));
+}
+
 /* clang-format on */
 
 int main(void)
@@ -500,6 +714,19 @@ int main(void)
         FIXTURE_TEST(an_error_output_with_a_strange_column_is_a_placeholder),
         FIXTURE_TEST(a_source_only_reads_or_is_a_placeholder),
         FIXTURE_TEST(ado_net_and_odbc_use_their_own_properties),
+        FIXTURE_TEST(casts_go_by_the_locale),
+        FIXTURE_TEST(each_column_handles_errors_in_its_own_way),
+        FIXTURE_TEST(a_source_cuts_redirects_or_fails_on_long_text),
+        FIXTURE_TEST(deciding_by_an_error_number_needs_a_person),
+        FIXTURE_TEST(misses_may_end_in_a_bare_multicast),
+        FIXTURE_TEST(a_fuzzy_lookup_scores_a_miss_as_zero),
+        FIXTURE_TEST(fuzzy_grouping_gives_keys_and_clean_values),
+        FIXTURE_TEST(a_raw_file_is_written_and_read),
+        FIXTURE_TEST(each_element_of_xml_has_its_rows_and_keys),
+        FIXTURE_TEST(files_are_imported_and_exported_for_each_row),
+        FIXTURE_TEST(an_unpivot_may_have_several_destinations),
+        FIXTURE_TEST(expressions_on_the_task_compute_a_query_and_a_header),
+        FIXTURE_TEST(a_script_shows_its_source_variables_and_columns),
     };
     int failures = cmocka_run_group_tests_name("classes by name", tests, NULL, NULL);
     uses_guids = true;

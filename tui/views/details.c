@@ -81,8 +81,9 @@ static void write_properties(struct details *details, const struct weir_node *no
 {
     for (const struct weir_property *property; (property = *properties); properties++) {
         const struct weir_node *value = weir_node_get(node, property->key);
-        /* The note and the columns are shown in places of their own. */
-        if (strcmp(property->key, "note") == 0 || property->kind == WEIR_PROPERTY_COLUMN_TYPES)
+        /* The remarks and the columns are shown in places of their own. */
+        if (strcmp(property->key, "note") == 0 || strcmp(property->key, "todo") == 0 ||
+            property->kind == WEIR_PROPERTY_COLUMN_TYPES)
             continue;
         if (value)
             add_node(&details->writer->value, value, value->kind == WEIR_MAP ? "\n" : ", ");
@@ -174,7 +175,8 @@ static void write_component(struct details *details, const struct weir_component
                                         [WEIR_BLOCKING] = "holds all rows before giving any"};
     const struct weir_output *output = main_output(component);
     write_problems(details, component, NULL);
-    pane_write_notice(details->writer, '!', STYLE_WARNING, STYLE_PLAIN, component->caution);
+    pane_write_notice(details->writer, '!', STYLE_WARNING, STYLE_PLAIN,
+                      text_or(weir_node_text(component->node, "todo"), component->caution));
     pane_write_notice(details->writer, U'✎', STYLE_NULL, STYLE_NULL, weir_node_text(component->node, "note"));
     write_figures(details, component);
     if (!component->type)
@@ -246,7 +248,8 @@ static void write_task(struct details *details, const struct weir_component *tas
 {
     const struct weir_task_gauge *gauge = sample_task(details->sample, task);
     write_problems(details, task, NULL);
-    pane_write_notice(details->writer, '!', STYLE_WARNING, STYLE_PLAIN, task->caution);
+    pane_write_notice(details->writer, '!', STYLE_WARNING, STYLE_PLAIN,
+                      text_or(weir_node_text(task->node, "todo"), task->caution));
     pane_write_notice(details->writer, U'✎', STYLE_NULL, STYLE_NULL, weir_node_text(task->node, "note"));
     if (gauge) {
         pane_write_entry(details->writer, "State", task_mark_of(gauge->state).style, task_figures_label(gauge).text);

@@ -21,7 +21,7 @@ static struct phrase badge_of(const struct component_state *state)
         return (struct phrase){weir_label_format("✗%zu", problems), {"✗"}, STYLE_ERROR};
     if (problems || state->has_failed)
         return (struct phrase){{"✗"}, .style = STYLE_ERROR};
-    if (state->is_holder || state->component->caution)
+    if (state->is_holder || state->component->caution || weir_node_text(state->component->node, "todo"))
         return (struct phrase){{"!"}, .style = state->is_holder ? STYLE_WAITING : STYLE_WARNING};
     if (state->gauge && state->gauge->activity == WEIR_FINISHED && state->is_live)
         return (struct phrase){{"✓"}, .style = STYLE_GOOD};

@@ -52,6 +52,15 @@ const char *task_property(struct conversion *conversion, const char *name)
     return weir_format(conversion->arena, "[%s].[%s]", xml_attribute(conversion->xml, "name"), name);
 }
 
+const char *computed_property(struct conversion *conversion, const char *name)
+{
+    const char *text = name_table_get(&conversion->computed, name);
+    if (!text &&
+        (text = computed_text(&conversion->mention, conversion->pipeline->task, task_property(conversion, name))))
+        name_table_put(&conversion->computed, name, text);
+    return text ? text : text_property(conversion, conversion->xml, name);
+}
+
 const char *folded(struct conversion *conversion, const char *name)
 {
     char *copy = weir_arena_text(conversion->arena, name);

@@ -51,8 +51,9 @@ struct conversion {
     struct mention mention;
     struct wired_input *inputs;
     size_t input_count;
-    struct manager *manager; /* NULL if it names none */
-    const struct xml *part;  /* the one output that is being converted, with its error output; or NULL for all */
+    struct manager *manager;    /* NULL if it names none */
+    const struct xml *part;     /* the one output that is being converted, with its error output; or NULL for all */
+    struct name_table computed; /* see computed_property */
     const char *refusal;
 };
 
@@ -125,6 +126,8 @@ const char *unescaped(struct importer *importer, const char *saved);
 const char *text_property(struct conversion *conversion, const struct xml *element, const char *name);
 /* What the Data Flow task calls one of the component's properties, for an expression on it: [Source].[SqlCommand]. */
 const char *task_property(struct conversion *conversion, const char *name);
+/* What such an expression computes, with ${name} in it; or else the property as it was saved. */
+const char *computed_property(struct conversion *conversion, const char *name);
 /* A key that is the same for a name in any case. */
 const char *folded(struct conversion *conversion, const char *name);
 const struct xml *element_with_id(const struct conversion *conversion, const char *id);

@@ -16,8 +16,8 @@ const char *saved_table(struct conversion *conversion)
     if (*variable && (mode == BY_TABLE_VARIABLE || mode == FAST_LOAD_BY_VARIABLE))
         return variable_text(&conversion->mention, variable);
     for (size_t i = 0; i < WEIR_COUNT(properties); i++)
-        if (*xml_property(conversion->xml, properties[i]))
-            return xml_property(conversion->xml, properties[i]);
+        if (*computed_property(conversion, properties[i]))
+            return computed_property(conversion, properties[i]);
     return "";
 }
 
@@ -29,7 +29,7 @@ const char *saved_query(struct conversion *conversion)
     if (mode == BY_QUERY_VARIABLE && !conversion->input_count)
         return variable_text(&conversion->mention, xml_property(xml, "SqlCommandVariable"));
     bool is_query = mode == BY_QUERY || (is_odbc && mode != BY_TABLE) || !*saved_table(conversion);
-    return is_query ? xml_property(xml, "SqlCommand") : "";
+    return is_query ? computed_property(conversion, "SqlCommand") : "";
 }
 
 /* ParameterMapping is "Parameter0:Input",{variable's id};... in the order of the placeholders. */

@@ -259,7 +259,7 @@ void convert_flat_file_destination(struct conversion *conversion)
     set_encoding(conversion, destination, &file);
     if (is_word(xml_property(conversion->xml, "Overwrite"), "false"))
         set_text(conversion, destination, "append", "true");
-    const char *title = text_property(conversion, conversion->xml, "Header");
+    const char *title = computed_property(conversion, "Header");
     if (*title && !file.is_delimited)
         remark(conversion->importer, conversion->item, WEIR_IMPORT_NEEDS_PERSON,
                "The text of its Header is not written.");

@@ -42,13 +42,14 @@ static void set_reference(struct conversion *conversion, struct emitted lookup, 
         return;
     const char *for_each_key = cache == FULL_CACHE ? "" : xml_property(conversion->xml, "SqlCommandParam");
     const char *saved =
-        *for_each_key ? query_inside(importer, for_each_key) : xml_property(conversion->xml, "SqlCommand");
+        *for_each_key ? query_inside(importer, for_each_key) : computed_property(conversion, "SqlCommand");
     const char *query = saved ? import_sql(importer, saved, NULL, 0) : NULL;
     const char *table = query && cache != FULL_CACHE ? whole_table_of(importer, query) : NULL;
     if (!query)
         give_up(conversion, "its query was edited to match by more than equal keys");
     else
-        set_text(conversion, lookup, table ? "table" : "query", table ? table : reading_query(conversion, query));
+        set_text(conversion, lookup, table ? "table" : "query",
+                 table ? table : as_one_mention(&conversion->mention, reading_query(conversion, query), "query"));
 }
 
 struct weir_node *reference_columns(struct conversion *conversion)

@@ -84,37 +84,85 @@ void convert_pivot(struct conversion *conversion)
     handle_row_errors(conversion, pivot, input);
 }
 
-void convert_unpivot(struct conversion *conversion)
+/* The column that an input column's values go to; NULL for one that is not used. */
+static const struct xml *destination_of(struct conversion *conversion, const struct xml *column)
+{
+    return element_with_id(conversion, id_property(conversion, column, "DestinationColumn"));
+}
+
+static bool is_pivoted(struct conversion *conversion, const struct xml *column)
+{
+    return *xml_property(column, "PivotKeyValue") && destination_of(conversion, column);
+}
+
+/* weir's Unpivot has one column of values. For several, it turns marks into rows, one for each key that has any value,
+ * and expressions then pick the values by the key. */
+static void unpivot_several(struct conversion *conversion, const struct xml *key)
+{
+    static const struct weir_type mark_type = {.kind = WEIR_BOOL};
+    struct importer *importer = conversion->importer;
+    const struct wired_input *input = &conversion->inputs[0];
+    struct stream all = stream_from(conversion, &input->stream, input->stream.from, NULL);
+    struct weir_node *tests = new_map(conversion), *marks = new_map(conversion), *labels = new_list(conversion),
+                     *values = value_in_block_style(new_map(conversion));
+    struct selection selection = {0};
+    const char *key_name = add_output_column(conversion, &all, key);
+    XML_EACH (target, output_at(conversion, 0), "outputColumn") {
+        const char *choices = "";
+        struct imported_column column = {"", key_name, type_of(target)};
+        XML_EACH (xml, input->xml, "inputColumn") {
+            if (destination_of(conversion, xml) != target)
+                continue;
+            column.name = need_column(conversion, &input->stream, lineage_of(xml)).name;
+            const char *label = xml_property(xml, "PivotKeyValue"), *name = expression_name(importer, column.name);
+            const char *test = weir_node_text(tests, label);
+            if (!*label)
+                continue;
+            put_format(importer, tests, label, "%s%sISNULL(%s)", test ? test : "", test ? " && " : "", name);
+            choices = weir_format(conversion->arena, "%s%s == %s ? %s : ", choices, expression_name(importer, key_name),
+                                  text_literal(importer, label), name);
+        }
+        if (*choices)
+            put_format(importer, values, column.name = add_output_column(conversion, &all, target), "%sNULL%s", choices,
+                       cast_to(importer, target));
+        select_column(conversion, &selection, lineage_of(target), xml_attribute(target, "name"), column);
+    }
+    for (size_t i = 0; tests && i < tests->count; i++) {
+        const char *mark = add_column(conversion, &all, "", "Has", mark_type);
+        put_format(importer, marks, mark, "%s ? NULL(DT_BOOL) : TRUE", tests->items[i].text);
+        add_pick(conversion, labels, tests->items[i].key, mark);
+    }
+    if (type_of(key).kind != WEIR_TEXT)
+        put_format(importer, values, key_name, "%s%s", cast_to(importer, key), expression_name(importer, key_name));
+    all = apply_expressions(conversion, "marks", &all, marks);
+    struct emitted unpivot = emit(conversion, NULL, "unpivot", &all);
+    set_value(conversion, unpivot, "columns", labels);
+    set_text(conversion, unpivot, "key_column", key_name);
+    set_text(conversion, unpivot, "value_column", add_column(conversion, &all, "", "Has", mark_type));
+    all.from = unpivot.name;
+    all = apply_expressions(conversion, "values", &all, values);
+    publish(conversion, output_at(conversion, 0), emit_selection(conversion, "columns", &all, &selection));
+}
+
+static void unpivot_one(struct conversion *conversion, const struct xml *key, const struct xml *value)
 {
     struct importer *importer = conversion->importer;
     const struct stream *input = &conversion->inputs[0].stream;
-    const struct xml *key = NULL, *value = NULL;
     struct selection used = {0};
     struct stream output = {.from = conversion->name};
     struct weir_node *columns = new_list(conversion), *casts = new_map(conversion);
-    XML_EACH (column, output_at(conversion, 0), "outputColumn")
-        if (is_true(xml_property(column, "PivotKey")))
-            key = column;
     XML_EACH (xml, conversion->inputs[0].xml, "inputColumn") {
         struct imported_column column = need_column(conversion, input, lineage_of(xml));
-        const struct xml *target = element_with_id(conversion, id_property(conversion, xml, "DestinationColumn"));
+        const struct xml *target = destination_of(conversion, xml);
         const char *label = xml_property(xml, "PivotKeyValue");
         if (!target)
             continue;
         const char *name =
             select_column(conversion, &used, "", *label ? column.name : xml_attribute(target, "name"), column);
-        if (!*label) {
+        if (*label)
+            add_pick(conversion, columns, label, name);
+        else
             add_column(conversion, &output, lineage_of(target), name, column.type);
-            continue;
-        }
-        if (value && value != target)
-            give_up(conversion, "it has more than one destination column");
-        value = target;
-        add_pick(conversion, columns, label, name);
-    }
-    if (!key || !value) {
-        give_up(conversion, "it has no columns to turn into rows");
-        return;
     }
     struct stream narrowed = apply_selection(conversion, "columns", input, &used);
     struct emitted unpivot = emit(conversion, NULL, "unpivot", &narrowed);
@@ -125,5 +173,24 @@ void convert_unpivot(struct conversion *conversion)
     if (type_of(key).kind != WEIR_TEXT)
         put_format(importer, casts, key_name, "%s%s", cast_to(importer, key), expression_name(importer, key_name));
     publish(conversion, output_at(conversion, 0), apply_expressions(conversion, "types", &output, casts));
-    publish_empty(conversion, error_output(conversion), input);
+}
+
+void convert_unpivot(struct conversion *conversion)
+{
+    const struct xml *key = NULL, *value = NULL;
+    bool has_several = false;
+    XML_EACH (column, output_at(conversion, 0), "outputColumn")
+        if (is_true(xml_property(column, "PivotKey")))
+            key = column;
+    XML_EACH (column, conversion->inputs[0].xml, "inputColumn") {
+        has_several |= value && is_pivoted(conversion, column) && destination_of(conversion, column) != value;
+        value = is_pivoted(conversion, column) ? destination_of(conversion, column) : value;
+    }
+    if (!key || !value)
+        give_up(conversion, "it has no columns to turn into rows");
+    else if (has_several)
+        unpivot_several(conversion, key);
+    else
+        unpivot_one(conversion, key, value);
+    publish_empty(conversion, error_output(conversion), &conversion->inputs[0].stream);
 }

@@ -1,5 +1,7 @@
 #include "tools/import/conversion.h"
 
+#include "tools/import/tasks.h"
+
 #include <string.h>
 
 static void add_output(struct conversion *conversion, struct emitted placeholder, const struct xml *output,
@@ -23,6 +25,40 @@ static void add_output(struct conversion *conversion, struct emitted placeholder
     publish(conversion, output, stream);
 }
 
+/* A script's files are listed as a name, since 2012 an encoding, and the text. The author's own is main.cs. */
+static const char *main_source(const struct xml *component)
+{
+    XML_EACH (file, xml_named(component, "property", "SourceCode"), "arrayElement") {
+        const char *slash = strrchr(xml_text(file), '\\'), *name = slash ? slash + 1 : xml_text(file);
+        const struct xml *next = xml_next(file);
+        if (is_one_of(name, strlen(name), "main.cs|main.vb|ScriptMain.cs|ScriptMain.vb"))
+            return xml_text(weir_starts_with(xml_text(next), "UTF") ? xml_next(next) : next);
+    }
+    return "";
+}
+
+static void describe_script(struct conversion *conversion, struct emitted placeholder, const char *language)
+{
+    struct weir_node *uses = new_list(conversion), *changes = new_list(conversion);
+    WEIR_EACH (input, conversion->inputs, conversion->input_count) {
+        XML_EACH (xml, input->xml, "inputColumn") {
+            const struct imported_column *column = find_column(&input->stream, lineage_of(xml));
+            if (column)
+                put_text(conversion->importer, is_word(xml_attribute(xml, "usageType"), "readWrite") ? changes : uses,
+                         NULL, column->name);
+        }
+    }
+    set_value(conversion, placeholder, "uses", uses);
+    set_value(conversion, placeholder, "changes", changes);
+    put_variables(&conversion->mention, placeholder.node, "reads", xml_property(conversion->xml, "ReadOnlyVariables"),
+                  false);
+    put_variables(&conversion->mention, placeholder.node, "writes", xml_property(conversion->xml, "ReadWriteVariables"),
+                  true);
+    set_text(conversion, placeholder, "language", strcasestr(language, "Basic") ? "Visual Basic" : "C#");
+    if (*main_source(conversion->xml))
+        set_text(conversion, placeholder, "source", script_to_show(conversion->importer, main_source(conversion->xml)));
+}
+
 void convert_to_placeholder(struct conversion *conversion)
 {
     struct emitted placeholder = emit(conversion, NULL, "placeholder", NULL);
@@ -36,6 +72,8 @@ void convert_to_placeholder(struct conversion *conversion)
             add_output(conversion, placeholder, output, outputs, columns);
     set_value(conversion, placeholder, "outputs", outputs);
     set_value(conversion, placeholder, "columns", columns);
+    if (*xml_property(conversion->xml, "ScriptLanguage"))
+        describe_script(conversion, placeholder, xml_property(conversion->xml, "ScriptLanguage"));
 
     /* Whoever replaces the placeholder will want its SQL. */
     const char *for_each_key = xml_property(conversion->xml, "SqlCommandParam");

@@ -156,6 +156,7 @@ static void convert_component(struct pipeline *pipeline, const struct pipeline_n
                                     .xml = box->xml,
                                     .name = box->name,
                                     .item = item,
+                                    .computed.arena = &importer->arena,
                                     .mention = {importer, pipeline->task, item}};
     size_t first = pipeline->emitted_count;
     gather_inputs(&conversion);

@@ -171,16 +171,17 @@ const char *script_to_show(struct importer *importer, const char *source)
     return weir_text_keep(&shown, &importer->arena);
 }
 
-static void set_variables(struct task_import *task, const char *key, const char *names, bool are_set)
+void put_variables(const struct mention *mention, struct weir_node *node, const char *key, const char *names,
+                   bool are_set)
 {
-    struct importer *importer = task->importer;
+    struct importer *importer = mention->importer;
     struct weir_node *list = weir_value_list(&importer->arena);
     for (; *(names += strspn(names, ", ")); names += strcspn(names, ",")) {
-        struct variable *variable = need_variable(&task->mention, text_before(importer, names, ","));
+        struct variable *variable = need_variable(mention, text_before(importer, names, ","));
         if (variable && !variable->is_secret)
-            put_text(importer, list, NULL, (are_set ? set_variable : use_parameter)(&task->mention, variable));
+            put_text(importer, list, NULL, (are_set ? set_variable : use_parameter)(mention, variable));
     }
-    put_value(importer, task->node, key, list);
+    put_value(importer, node, key, list);
 }
 
 void convert_script(struct task_import *task)
@@ -201,7 +202,7 @@ void convert_script(struct task_import *task)
     set_key(task, "type", "placeholder");
     set_key(task, "stands_for", "Script Task");
     set_key(task, "language", is_basic ? "Visual Basic" : "C#");
-    set_variables(task, "reads", xml_attribute(task->data, "ReadOnlyVariables"), false);
-    set_variables(task, "writes", xml_attribute(task->data, "ReadWriteVariables"), true);
+    put_variables(&task->mention, task->node, "reads", xml_attribute(task->data, "ReadOnlyVariables"), false);
+    put_variables(&task->mention, task->node, "writes", xml_attribute(task->data, "ReadWriteVariables"), true);
     set_key(task, "source", script_to_show(task->importer, source));
 }

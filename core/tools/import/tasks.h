@@ -60,3 +60,7 @@ const char *task_text(struct task_import *task, const char *property, const char
 struct manager *need_manager(struct task_import *task, const char *id);
 /* That of a connection manager for a file or a folder. */
 const char *manager_path(struct task_import *task, const char *id);
+
+/* A script's list of variables, as the parameters that stand for them. */
+void put_variables(const struct mention *mention, struct weir_node *node, const char *key, const char *names,
+                   bool are_set);

@@ -6,9 +6,13 @@ static size_t report_cautions(const struct weir_plan *plan, const struct weir_fl
     size_t components = 0;
     WEIR_EACH (flow, flows, count) {
         components += flow->component_count;
-        WEIR_EACH (component, flow->components, flow->component_count)
+        WEIR_EACH (component, flow->components, flow->component_count) {
             if (component->caution)
                 complain("%s:%u: %s: note: %s", plan->path, component->node->line, component->name, component->caution);
+            if (weir_node_text(component->node, "todo"))
+                complain("%s:%u: %s: to do: %s", plan->path, component->node->line, component->name,
+                         weir_node_text(component->node, "todo"));
+        }
     }
     return components;
 }

@@ -4,6 +4,7 @@
 #include "designer/features/guide/guide.h"
 #include "designer/features/preview/preview.h"
 #include "designer/model/joins.h"
+#include "designer/model/placeholders.h"
 
 static const char *needs_fix(const struct designer *designer)
 {
@@ -37,6 +38,64 @@ static bool apply_finding_fix(struct designer *designer, const struct subject *s
     return true;
 }
 
+static bool needs_person(const struct weir_component *component)
+{
+    return todo_of(component) || component->problem_count;
+}
+
+static const char *needs_todo(const struct designer *designer)
+{
+    WEIR_EACH (notice, designer->notices->items, designer->notices->count)
+        if (notice->kind == NOTICE_TODO)
+            return NULL;
+    return "Nothing is left to do";
+}
+
+/* It goes by the order of the file, since that of the notices changes with the flow on the canvas. */
+static void go_to_next_todo(struct designer *designer)
+{
+    const struct weir_component *selected = selected_box(designer);
+    const struct weir_flow *flow;
+    struct notice next = {.component = ""};
+    size_t count = 0, place = 0;
+    bool is_next = true;
+    for (size_t i = 0; (flow = flow_or_job_at(designer->workspace->plan, i)); i++) {
+        WEIR_EACH (component, flow->components, flow->component_count) {
+            count += needs_person(component);
+            if (is_next && needs_person(component)) {
+                next = (struct notice){.flow = flow_key(&designer->scratch, flow->name, flow->is_job),
+                                       .component = component->name};
+                place = count;
+                is_next = false;
+            }
+            is_next |= component == selected;
+        }
+    }
+    designer->layout.focus = PANE_FLOW;
+    go_to_notice(designer, &next);
+    show_message(designer, STYLE_PLAIN, "To do, %zu of %zu: %s", place, count, next.component);
+}
+
+static void write_script(struct designer *designer, const struct weir_component *placeholder)
+{
+    struct edit_context edit = begin_edit(designer);
+    struct weir_label name;
+    if (!commit_edit(designer, turn_into_script(&edit, placeholder, &name), "Made a script of %s", placeholder->name))
+        return;
+    canvas_select_name(&designer->view.canvas, name.text);
+    const struct weir_component *script = component_named(designer, name.text);
+    if (script)
+        edit_property(designer, (struct subject){.name = script->name, .property = property_named(script, "code")},
+                      NULL);
+}
+
+static void mark_as_done(struct designer *designer, const char *name)
+{
+    struct edit_context edit = begin_edit(designer);
+    commit_edit(designer, weir_edit_set_property(edit.project, edit.flow, name, "todo", NULL, edit.error),
+                "Marked %s as done", name);
+}
+
 static void apply_remedy(struct designer *designer)
 {
     const struct notice *notice = current_notice(designer);
@@ -54,6 +113,10 @@ static void apply_remedy(struct designer *designer)
         offer_order_fixes(designer, component);
     else if (notice->remedy == REMEDY_REFRESH)
         refresh_source(designer, component);
+    else if (notice->remedy == REMEDY_SCRIPT)
+        write_script(designer, component);
+    else if (notice->remedy == REMEDY_DONE)
+        mark_as_done(designer, notice->component);
     else if (notice->remedy == REMEDY_PROPERTY)
         edit_property(designer, subject, notice->text);
     else if (notice->remedy == REMEDY_CONNECTION)
@@ -118,6 +181,8 @@ static const struct action finding_rows[] = {
      .label = "Read the finding, and choose among its fixes", .why_not = needs_notice, .run = open_notice},
     {.name = "findings.fix", .keys = "f", .scopes = SCOPE_PANES, .hint = "fix", .hint_rank = 9,
      .label = "Apply the fix for a problem or finding", .why_not = needs_fix, .run = apply_remedy},
+    {.name = "findings.next_todo", .keys = "*", .scopes = SCOPE_PANES, .hint = "next to do", .hint_rank = 9,
+     .label = "Go to the next component or task that needs a person", .why_not = needs_todo, .run = go_to_next_todo},
     {.name = "findings.assume", .scopes = SCOPE_PANES, .label = "Diagnose without the data, from row counts that you give",
      .why_not = needs_component, .run = open_assumptions},
     {.name = "findings.show", .keys = "!", .scopes = SCOPE_PANES,

@@ -3,6 +3,7 @@
 #include "designer/features/preview/preview.h"
 #include "designer/features/runs/runs.h"
 #include "designer/model/ordering.h"
+#include "designer/model/placeholders.h"
 #include "weir/connections.h"
 
 #include <string.h>
@@ -62,12 +63,34 @@ static void add_problems(struct designer *designer, const struct weir_plan *plan
                                 .flow = flow_key(&designer->scratch, problem->flow, problem->is_in_job),
                                 .component = problem->component,
                                 .text = problem->message};
+        /* That a placeholder cannot run is said with what is to do. */
+        if (!problem->property && can_become_script(component_of(designer, &notice)))
+            continue;
         if (!problem->component)
             notice.text = weir_format(
                 &designer->scratch, "%sline %u: %s",
                 problem->is_in_environment ? weir_format(&designer->scratch, "%s, ", plan->environment->path) : "",
                 problem->line, problem->message);
         add_with_remedy(designer, notice, problem->property);
+    }
+}
+
+static void add_todos(struct designer *designer)
+{
+    const struct weir_flow *flow;
+    for (size_t i = 0; (flow = flow_or_job_at(designer->workspace->plan, i)); i++) {
+        WEIR_EACH (component, flow->components, flow->component_count) {
+            struct notice notice = {.kind = NOTICE_TODO, .component = component->name, .text = todo_of(component)};
+            if (!notice.text)
+                continue;
+            notice.flow = flow_key(&designer->scratch, flow->name, flow->is_job);
+            if (can_become_script(component) || weir_node_text(component->node, "todo")) {
+                notice.remedy = can_become_script(component) ? REMEDY_SCRIPT : REMEDY_DONE;
+                notice.remedy_label =
+                    can_become_script(component) ? "make it a Lua script to fill in" : "mark it as done";
+            }
+            add_notice(designer->notices, notice);
+        }
     }
 }
 
@@ -159,7 +182,7 @@ static void add_remarks(struct designer *designer, struct weir_run *run)
             add_notice(designer->notices, (struct notice){.kind = NOTICE_REMARK, .text = weir_run_note(run, i).text});
     const struct weir_flow *flow = current_flow(designer);
     for (size_t i = 0; flow && i < flow->component_count; i++)
-        if (flow->components[i].caution)
+        if (flow->components[i].caution && !todo_of(&flow->components[i]))
             add_notice(designer->notices, (struct notice){.kind = NOTICE_REMARK,
                                                           .flow = designer->flow,
                                                           .component = flow->components[i].name,
@@ -181,6 +204,7 @@ void notices_update(struct designer *designer)
     add_problems(designer, designer->workspace->plan, true);
     add_problems(designer, designer->workspace->plan, false);
     add_foreseen_failure(designer);
+    add_todos(designer);
     add_findings(designer);
     add_remarks(designer, run);
     if (notices->cursor >= notices->count)

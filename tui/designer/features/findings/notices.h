@@ -1,11 +1,12 @@
-/* What the Findings pane lists: why the last run failed, the plan's problems, the doctor's findings, and remarks. */
+/* What the Findings pane lists: why the last run failed, the plan's problems, what is to do, the doctor's findings,
+ * and remarks. */
 #pragma once
 
 #include "weir/doctor.h"
 
 struct designer;
 
-enum notice_kind { NOTICE_FAILURE, NOTICE_PROBLEM, NOTICE_FINDING, NOTICE_REMARK };
+enum notice_kind { NOTICE_FAILURE, NOTICE_PROBLEM, NOTICE_TODO, NOTICE_FINDING, NOTICE_REMARK };
 
 enum remedy {
     REMEDY_NONE,
@@ -14,6 +15,8 @@ enum remedy {
     REMEDY_CONNECTION, /* open the form of the one that `property` names */
     REMEDY_ORDER,
     REMEDY_REFRESH,
+    REMEDY_SCRIPT, /* for a placeholder */
+    REMEDY_DONE,   /* remove its todo */
     REMEDY_FINDING
 };
 

@@ -7,7 +7,9 @@ static struct weir_label findings_title(const struct designer *designer)
 {
     const struct notices *notices = designer->notices;
     bool has_problems = notices->count && notices->items[0].kind <= NOTICE_PROBLEM;
-    const char *title = has_problems ? "Problems" : "Findings";
+    const char *title = has_problems                                              ? "Problems"
+                        : notices->count && notices->items[0].kind == NOTICE_TODO ? "To do"
+                                                                                  : "Findings";
     return notices->count > 1 ? weir_label_format("%s · %zu", title, notices->count) : weir_label_format("%s", title);
 }
 
@@ -31,6 +33,7 @@ static int draw_notice(const struct designer *designer, struct surface *surface,
         enum style style;
     } kinds[] = {[NOTICE_FAILURE] = {"✗", STYLE_ERROR},
                  [NOTICE_PROBLEM] = {"!", STYLE_ERROR},
+                 [NOTICE_TODO] = {"!", STYLE_WARNING},
                  [NOTICE_FINDING] = {"!", STYLE_WARNING},
                  [NOTICE_REMARK] = {"•", STYLE_DIM}};
     struct area body = {area.x + INDENT, area.y, area.width - INDENT, area.height};
