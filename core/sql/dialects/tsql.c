@@ -112,8 +112,8 @@ static const char *const date_parts[] = EVERY_DATE_PART({
     [PART_MONTH] = "datepart(month, $1)",
     [PART_DAY_OF_YEAR] = "datepart(dayofyear, $1)",
     [PART_DAY] = "datepart(day, $1)",
-    [PART_WEEK] = "(datepart(dayofyear, $1) - " DAYS " % 7 + 12) / 7",
-    [PART_WEEKDAY] = DAYS " % 7 + 1",
+    [PART_WEEK] = ("(datepart(dayofyear, $1) - " DAYS " % 7 + 12) / 7"),
+    [PART_WEEKDAY] = (DAYS " % 7 + 1"),
     [PART_HOUR] = "datepart(hour, $1)",
     [PART_MINUTE] = "datepart(minute, $1)",
     [PART_SECOND] = "datepart(second, $1)",
@@ -222,7 +222,7 @@ static const char *script_start(bool checks_foreign_keys)
 }
 
 static const char *const key_types[NATIVE_KIND_COUNT] = {
-    [WEIR_TEXT] = TSQL_TEXT_KEY_TYPE, [WEIR_BYTES] = TSQL_BYTES_KEY_TYPE};
+    [WEIR_TEXT] = (TSQL_TEXT_KEY_TYPE), [WEIR_BYTES] = TSQL_BYTES_KEY_TYPE};
 
 static const struct sql_tables tables = EVERY_TABLES_MEMBER({
     .syntax = &odbc_syntax,
