@@ -1,7 +1,12 @@
 /* Points what was made for SQL Server and Windows at databases and folders that are at hand. */
-#include "data/sql_text/sql_text.h"
+#include "base/name_table.h"
+#include "data/sql_text/sql_tokens.h"
+#include "project/flow_draft.h"
+#include "project/mentions.h"
+#include "project/place.h"
 #include "project/references.h"
 #include "project/windows_path.h"
+#include "weir/files.h"
 
 #include <strings.h>
 
@@ -43,15 +48,74 @@ static bool comes_before_table(const char *sql)
            is_token(sql, "table");
 }
 
+/* What the statement at hand may still go on with. */
+struct statement {
+    bool awaits_any;    /* it has not begun, or is a WITH */
+    bool awaits_select; /* it is an INSERT that has had no rows */
+    size_t depth;       /* of parentheses */
+};
+
+static bool starts_next_statement(struct statement *statement, struct token previous, struct token token,
+                                  struct token next)
+{
+    statement->depth += (size_t)(*token.start == '(') - (statement->depth && *token.start == ')');
+    statement->awaits_select &= !IS_WORD(token, "VALUES");
+    if (statement->depth ||
+        !IS_WORD(token, "SELECT", "INSERT", "UPDATE", "DELETE", "TRUNCATE", "MERGE", "CREATE", "ALTER", "DROP") ||
+        IS_WORD(previous, "UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "THEN", "ON", "FOR", "AFTER", "OF", "GRANT") ||
+        *previous.start == ',' || IS_WORD(next, "COLUMN", "CONSTRAINT"))
+        return false;
+    bool goes_on = statement->awaits_any || (statement->awaits_select && IS_WORD(token, "SELECT"));
+    *statement = (struct statement){.awaits_select = IS_WORD(token, "INSERT")};
+    return !goes_on;
+}
+
+/* T-SQL needs no semicolon between statements, and parts its batches by GO. */
+static void add_with_semicolons(struct weir_text *text, const char *script)
+{
+    for (struct sql_batch batch; *script; script = batch.rest) {
+        batch = sql_next_batch(&odbc_syntax, script);
+        for (unsigned long i = 0; i < batch.repeats && text->length < DOCUMENT_MAX_BYTES; i++) {
+            struct scanner scanner = {&odbc_syntax, script, script};
+            struct statement statement = {.awaits_any = true};
+            struct token previous = {TOKEN_SEMICOLON, script, script}, token;
+            for (; (token = sql_next_token(&scanner)).kind != TOKEN_END && token.start < batch.end; previous = token) {
+                if (starts_next_statement(&statement, previous, token, sql_peek(scanner)))
+                    weir_text_add(text, ";");
+                weir_text_append(text, previous.end, (size_t)(token.end - previous.end));
+                statement.awaits_any |= token.kind == TOKEN_SEMICOLON;
+            }
+            weir_text_add(text, *batch.end && previous.kind != TOKEN_SEMICOLON ? ";" : "");
+            weir_text_append(text, previous.end, (size_t)(batch.end - previous.end));
+        }
+    }
+}
+
+static struct weir_node *parameter_named(struct draft *draft, struct span name)
+{
+    return value_get(value_get(draft->root, "parameters"),
+                     weir_format(&draft->arena, "%.*s", (int)name.length, name.bytes));
+}
+
+static struct weir_node *value_of(struct weir_node *parameter)
+{
+    return value_get(parameter, "value") ? value_get(parameter, "value") : parameter;
+}
+
 /* SQLite has no schemas, so Sales.Orders is one name there, as it is under `table`. It keeps its brackets, which are
  * safer than double quotes: it reads those as a string where no column has the name. */
 static bool adapt_sql(struct draft *draft, struct weir_node *node, bool for_sqlite)
 {
+    if (node && is_one_mention(node->text))
+        node = value_of(parameter_named(draft, (struct span){node->text + 2, strlen(node->text) - 3}));
     if (!node || !node->text || node->is_null)
         return true;
     struct weir_text text = {.memory = draft->arena.memory};
     const char *table = NULL;
-    for (const char *sql = node->text, *end; *sql; sql = end) {
+    add_with_semicolons(&text, node->text);
+    const char *parted = weir_text_keep(&text, &draft->arena);
+    text = (struct weir_text){.memory = draft->arena.memory};
+    for (const char *sql = parted, *end; *sql; sql = end) {
         end = sql + sql_token_length(sql);
         if (*end == '.' && (is_token(sql, "dbo") || is_token(sql, "[dbo]"))) {
             end++;
@@ -69,7 +133,7 @@ static bool adapt_sql(struct draft *draft, struct weir_node *node, bool for_sqli
     const char *adapted = weir_text_finish(&text, &draft->arena);
     if (adapted)
         node->text = adapted;
-    return adapted != NULL;
+    return adapted && !draft->arena.exhausted;
 }
 
 /* The search's replacement is the connection's new type. */
@@ -106,9 +170,33 @@ static bool point_connection(struct draft *draft, struct weir_node *connection, 
            value_replace(connection, pointed);
 }
 
+/* As far as their settings tell. */
+static bool are_one_database(const struct weir_node *left, const struct weir_node *right)
+{
+    for (const char *const *key = WEIR_PATH("host", "port", "instance", "database", "connection_string"); *key; key++) {
+        const char *one = weir_node_text(left, *key), *other = weir_node_text(right, *key);
+        if (strcasecmp(one ? one : "", other ? other : "") != 0)
+            return false;
+    }
+    return true;
+}
+
 static bool point_connections(struct draft *draft, const char *name, const char *target)
 {
     struct weir_node *connections = value_get(draft->root, "connections"), *connection;
+    const struct weir_node *first = NULL;
+    for (size_t i = 0; (connection = value_item(connections, i)); i++) {
+        if (name && !weir_node_get(connections, name) && strcasecmp(connection->key, name) == 0)
+            name = connection->key;
+        if (name || !may_be_sql_server(connection))
+            continue;
+        if (first && !are_one_database(first, connection))
+            return weir_fail(draft->error,
+                             "%s and %s are different databases, and in one a load could erase its own source; give "
+                             "each its own, as in --connection %s=%s.db --connection %s=%s.db",
+                             first->key, connection->key, first->key, first->key, connection->key, connection->key);
+        first = connection;
+    }
     if (name)
         return point_connection(draft, draft_find(draft, connections, "connection", name), target);
     for (size_t i = 0; (connection = value_item(connections, i)); i++)
@@ -178,15 +266,91 @@ static bool point_folder(struct draft *draft, const char *from, const char *fold
     struct reference_search search = {.draft = draft, .name = from, .replacement = *folder ? folder : "."};
     struct weir_node *parameter;
     for (size_t i = 0; (parameter = value_item(value_get(draft->root, "parameters"), i)); i++)
-        if (!point_path(&search, value_get(parameter, "value") ? value_get(parameter, "value") : parameter))
+        if (!point_path(&search, value_of(parameter)))
             return false;
     return visit_properties(&search, visit_path) &&
            (search.user || !from || weir_fail(draft->error, "no path is in the folder %s", from));
+}
+
+/* In one folder, a loop would read what is not its own, and a file task would move or delete it. So only the first of
+ * their folders becomes the target, and each of the others a folder inside it. */
+struct separation {
+    struct reference_search search; /* first, so that it leads back here; its replacement is the target */
+    struct name_table seen;         /* parameters */
+    struct weir_node *names;        /* of the folders inside the target */
+    bool wants_loops, has_loop, is_target_taken, may_take_target, failed;
+    unsigned depth;
+};
+
+static void separate(struct separation *separation, struct weir_node *node, enum weir_language language);
+
+static void separate_mentioned(void *context, struct span name)
+{
+    struct separation *separation = context;
+    struct weir_node *parameter = parameter_named(separation->search.draft, name);
+    if (!parameter || separation->depth > 200 || name_table_get(&separation->seen, parameter->key))
+        return;
+    name_table_put(&separation->seen, parameter->key, parameter);
+    separation->depth++;
+    separate(separation, value_of(parameter), WEIR_PLAIN_TEXT);
+    separate(separation, value_get(parameter, "expression"), WEIR_EXPRESSION_TEXT);
+    separation->depth--;
+}
+
+static void separate(struct separation *separation, struct weir_node *node, enum weir_language language)
+{
+    struct draft *draft = separation->search.draft;
+    if (!node || !node->text)
+        return;
+    if (!is_windows_path(node->text)) {
+        each_mention(language, node->text, separate_mentioned, separation);
+        return;
+    }
+    const char *end = past_folders(node), *name = end, *target = separation->search.replacement;
+    while (name > node->text && !is_slash(name[-1]))
+        name--;
+    if (separation->is_target_taken || !(separation->may_take_target || (*end && end[1]))) {
+        const char *last = weir_format(&draft->arena, "%.*s", (int)(end - name), name);
+        last = weir_format(&draft->arena, "%s", free_name(separation->names, plain_name(last, "files").text).text);
+        weir_value_add_text(&draft->arena, separation->names, last, "");
+        target = weir_format(&draft->arena, "%s%s%s", target, is_slash(target[strlen(target) - 1]) ? "" : "/", last);
+    } else {
+        separation->is_target_taken = true;
+    }
+    separation->failed |=
+        !point_folder(draft, weir_format(&draft->arena, "%.*s", (int)(end - node->text), node->text), target);
+}
+
+static bool visit_to_separate(struct reference_search *search, struct weir_node *owner,
+                              const struct weir_property *property)
+{
+    struct separation *separation = (struct separation *)search;
+    const char *type = weir_node_text(owner, "type"), *path = weir_node_text(owner, property->key);
+    if (!type || !path || !weir_property_names(property, WEIR_NAMES_FILE))
+        return true;
+    bool is_loop = strcmp(type, "for_each") == 0, is_written = property->kind == WEIR_PROPERTY_WRITE_PATH;
+    separation->has_loop |= is_loop;
+    separation->may_take_target = is_loop || (!is_written && strchr(weir_path_base_name(path), '.'));
+    if (separation->wants_loops ? is_loop : strcmp(type, "file") == 0 || (separation->has_loop && is_written))
+        separate(separation, value_get(owner, property->key), WEIR_PLAIN_TEXT);
+    return !separation->failed && !search->draft->arena.exhausted;
+}
+
+static bool keep_folders_apart(struct draft *draft, const char *folder)
+{
+    struct separation separation = {.search = {.draft = draft, .replacement = *folder ? folder : "."},
+                                    .seen.arena = &draft->arena,
+                                    .names = weir_value_map(&draft->arena),
+                                    .wants_loops = true};
+    bool is_done = visit_properties(&separation.search, visit_to_separate);
+    separation.wants_loops = false;
+    return is_done && visit_properties(&separation.search, visit_to_separate);
 }
 
 bool weir_edit_point_folder(struct weir_project *project, const char *from, const char *folder,
                             struct weir_error *error)
 {
     struct draft draft;
-    return draft_finish(&draft, draft_begin(&draft, project, error) && point_folder(&draft, from, folder));
+    return draft_finish(&draft, draft_begin(&draft, project, error) && (from || keep_folders_apart(&draft, folder)) &&
+                                    point_folder(&draft, from, folder));
 }

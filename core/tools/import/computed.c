@@ -333,7 +333,7 @@ static const char *name_after(struct importer *importer, const struct xml *owner
     return weir_format(&importer->arena, "%s", plain_name(words, "text").text);
 }
 
-/* SQL's placeholders can be bound only where they are in sight. */
+/* SQL's placeholders and transactions can be converted only where they are in sight. */
 const char *variable_text(const struct mention *mention, const char *name)
 {
     struct importer *importer = mention->importer;
@@ -342,8 +342,9 @@ const char *variable_text(const struct mention *mention, const char *name)
         return "";
     if (variable->is_fixed)
         return plain_text(importer, variable->value);
-    if (!strchr(variable->value, '?') || variable->is_set || variable->is_path || *variable->name == '$' ||
-        importer->variable_depth >= MAX_VARIABLES || ++importer->copied_variables > WEIR_MAX_COMPONENTS)
+    if (!(strchr(variable->value, '?') || strcasestr(variable->value, "COMMIT")) || variable->is_set ||
+        variable->is_path || *variable->name == '$' || importer->variable_depth >= MAX_VARIABLES ||
+        ++importer->copied_variables > WEIR_MAX_COMPONENTS)
         return weir_format(&importer->arena, "${%s}", use_parameter(mention, variable));
     variable->was_copied = true;
     if (!*variable->expression)

@@ -124,8 +124,7 @@ static void describe_odbc(struct importer *importer, const struct manager *manag
                 add_setting(&text, pair.key, pair.written);
     } else {
         add_setting(&text, "DSN", manager->name);
-        remark(importer, item, manager->xml ? WEIR_IMPORT_TO_SET_UP : WEIR_IMPORT_NEEDS_PERSON,
-               "%s; define the ODBC data source %s, or rebind it.",
+        remark(importer, item, WEIR_IMPORT_TO_SET_UP, "%s; define the ODBC data source %s, or rebind it.",
                manager->xml ? "Its provider has no known ODBC driver" : "Its .conmgr file is not beside the package",
                manager->name);
     }

@@ -69,7 +69,7 @@ static bool starts_with_procedure(const char *sql)
             !IS_WORD(first, "SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "TRUNCATE", "EXEC", "EXECUTE", "DECLARE",
                      "SET", "IF", "WHILE", "BEGIN", "WITH", "CREATE", "ALTER", "DROP", "USE", "PRINT", "BULK", "DBCC",
                      "WAITFOR", "RAISERROR", "THROW", "GRANT", "DENY", "REVOKE", "BACKUP", "RESTORE", "COMMIT",
-                     "ROLLBACK", "SAVE", "ENABLE", "DISABLE", "CHECKPOINT", "GO"));
+                     "ROLLBACK", "SAVE", "ENABLE", "DISABLE", "CHECKPOINT", "END", "GO"));
 }
 
 static const char *procedure_call(struct importer *importer, const char *name, const struct bindings *bindings)
@@ -111,12 +111,43 @@ static const char *bind_parameters(struct task_import *task, const char *sql, co
     const char *start = weir_text_keep(&before, &importer->arena), *end = weir_text_keep(&after, &importer->arena);
     const char *bound =
         markers ? with_markers(importer, sql, markers, bindings->are_named ? 0 : bindings->count) : NULL;
+    if (!bound && !bindings->has_output && !strstr(sql, "${")) /* its SQL no longer uses them */
+        bound = with_markers(importer, sql, NULL, 0);
     if (!bound)
         refuse(task, "its %zu parameters do not match the placeholders that can be seen in its SQL", bindings->count);
     else if (*start && (*bound == '{' || has_batches(bound)))
         refuse(task, "weir cannot give its SQL output or named parameters");
     return weir_format(&importer->arena, "%s%s%s%s", start,
                        bound && *start && starts_with_procedure(bound) ? "EXEC " : "", bound ? bound : "", end);
+}
+
+/* A task is a transaction already. One of its own that always commits adds nothing, and is left out. */
+static const char *without_transaction(struct task_import *task, const char *sql)
+{
+    struct weir_text rest = {.memory = task->importer->arena.memory};
+    struct scanner scanner = {&odbc_syntax, sql, sql};
+    const char *copied = sql;
+    long open = 0;
+    bool is_plain = !strcasestr(sql, "@@TRANCOUNT") && !strcasestr(sql, "XACT_STATE");
+    for (struct token token; is_plain && (token = sql_next_token(&scanner)).kind != TOKEN_END;) {
+        bool has_noun = IS_WORD(sql_peek(scanner), "TRAN", "TRANSACTION", "WORK");
+        is_plain = !IS_WORD(token, "ROLLBACK", "SAVE", "PROC", "PROCEDURE", "TRIGGER", "CATCH");
+        if (!IS_WORD(token, "COMMIT") && !(IS_WORD(token, "BEGIN") && has_noun))
+            continue;
+        const char *end = has_noun ? sql_next_token(&scanner).end : token.end;
+        end += strspn(end, " \t");
+        if (has_noun && (*end == '@' || starts_with_procedure(end)) && !isspace((unsigned char)*end))
+            end += strcspn(end, " \t\n;");
+        is_plain = (open += IS_WORD(token, "BEGIN") ? 1 : -1) >= 0;
+        weir_text_append(&rest, copied, (size_t)(token.start - copied));
+        scanner.at = copied = end + (*end == ';');
+    }
+    weir_text_add(&rest, copied);
+    const char *shortened = weir_text_keep(&rest, &task->importer->arena);
+    if (!is_plain || open || copied == sql)
+        return sql;
+    TASK_REMARK(task, MAPPED, "Its BEGIN TRANSACTION and COMMIT are left out, as the whole task commits together.");
+    return shortened;
 }
 
 static void bind_results(struct task_import *task, struct weir_node *set)
@@ -179,7 +210,7 @@ void convert_execute_sql(struct task_import *task)
         const char *sql = statement_of(task, &is_computed);
         if (is_true(xml_attribute(task->data, "IsStoredProc")))
             sql = procedure_call(importer, sql, &bindings);
-        if (!*(sql = bind_parameters(task, sql, &bindings, set)))
+        if (!*(sql = without_transaction(task, bind_parameters(task, sql, &bindings, set))))
             refuse(task, "it has no SQL");
         set_key(task, gives_rows ? "query" : "sql", is_computed ? as_one_mention(&task->mention, sql, "sql") : sql);
     }

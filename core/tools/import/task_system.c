@@ -136,8 +136,8 @@ void convert_execute_process(struct task_import *task)
     set_timeout(task);
     task->hides_failure = is_word(
         xml_either(data, "FailTaskIfReturnCodeIsNotSuccessValue", "FailTaskIfReturnCodeNotSuccessValue"), "False");
-    TASK_REMARK(task, TO_SET_UP, "It ran %s on Windows; name a program of this machine that takes the same arguments.",
-                program);
+    TASK_REMARK(task, TO_SET_UP,
+                "It ran a program on Windows; name one of this machine that takes the same arguments.");
 }
 
 /* ---- Send Mail */

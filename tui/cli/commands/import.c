@@ -68,14 +68,15 @@ const struct command import_command = {
     .operands = "PACKAGE",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Convert the data flows of an SSIS package, or of a project folder",
+    .summary = "Convert an SSIS package, a project folder or an .ispac",
     .examples = "weir import Load.dtsx -o load.yaml\n"
                 "weir import Load.dtsx -o load.yaml --connection test.db --folder data\n"
                 "weir import Warehouse/ -o warehouse.yaml --connection sales=postgresql://db/sales",
     .options = OPTIONS(
         OPTION(.name = "output", .letter = 'o', .argument = "FILE", .help = "the project file to write"),
         OPTION(.name = "connection", .argument = "[NAME=]TARGET",
-               .help = "point one database connection, or all, at an SQLite file or a postgresql:// address"),
+               .help =
+                   "point a database connection, or the only database, at an SQLite file or a postgresql:// address"),
         OPTION(.name = "folder", .argument = "[FROM=]DIR", .help = "point one Windows folder, or all, at a local one"),
         OPTION(.name = "force", .help = "replace the project file if it exists")),
     .run = import_package,
