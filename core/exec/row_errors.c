@@ -117,7 +117,8 @@ static bool redirect(const struct row_errors *errors, struct work *work, const s
 static void count_bad_rows(const struct row_errors *errors, const struct work *work, uint32_t count)
 {
     struct weir_error error;
-    if (count_add(&running(errors->op)->counters[WEIR_ERROR_ROWS], count) != count || !forgives_for_preview(errors->op))
+    count_add(&running(errors->op)->counters[WEIR_ERROR_ROWS], count);
+    if (!forgives_for_preview(errors->op) || atomic_exchange(&running(errors->op)->has_foreseen, true))
         return;
     fail_with_first(errors, work->first_row, &error);
     tap_foresee_failure(errors->op, &error);

@@ -93,6 +93,7 @@ struct running_operator {
     bool opened, is_waited_for;
     bool is_salvaged; /* see salvage.c */
     atomic_bool has_retired;
+    atomic_bool has_foreseen; /* a preview has told of its first row error */
 
     /* Under the lock. */
     struct running_work *oldest, *newest;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum { VALUE, ROWS, ALL_ROWS, ALL_VALUES }; /* the columns of the counts */
-enum { BAR_WIDTH = 24, LONGEST_VALUE = 36, MAX_BINS = 16 };
+enum { BAR_WIDTH = 20, LONGEST_VALUE = 32, MAX_BINS = 16 };
 
 /* Bin i takes the values from edges[i] up to edges[i + 1]. The edges are expressions. */
 struct bins {

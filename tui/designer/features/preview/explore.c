@@ -200,9 +200,9 @@ static void drop_column(struct designer *designer)
     const char *name = current_field(designer)->name;
     struct row_step step = select_step(designer, name);
     step_put(&step, "drop", (struct property_entry){.name = name});
-    take_step(designer, &step, "drop %s", name);
     /* The key may come again before the new rows do. */
     grid->column += (size_t)grid->column + 1 < grid->rows->schema.count ? 1 : -(grid->column > 0);
+    take_step(designer, &step, "drop %s", name);
 }
 
 static bool take_name(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -417,17 +417,16 @@ static bool perform(struct designer *designer, const struct subject *subject, co
 
 static void list_column_actions(struct designer *designer, struct dialog *dialog)
 {
-    WEIR_EACH (action, column_actions.actions, column_actions.count)
-        if (!action_obstacle(designer, action))
-            list_add(
-                &dialog->list,
-                (struct row){.cells = {action->label,
-                                       copy_or_null(&dialog->list.arena,
-                                                    action_keys(&designer->preferences, action, SCOPE_ROWS, 1).text)},
-                             .styles = {[1] = STYLE_KEY},
-                             .alias = action->name,
-                             .synonyms = action->synonyms,
-                             .item = action});
+    WEIR_EACH (action, column_actions.actions, column_actions.count) {
+        const char *obstacle = action_obstacle(designer, action);
+        struct weir_label key = action_keys(&designer->preferences, action, SCOPE_ROWS, 1);
+        list_add(&dialog->list, (struct row){.cells = {action->label, copy_or_null(&dialog->list.arena, key.text)},
+                                             .styles = {obstacle ? STYLE_DIM : STYLE_PLAIN, STYLE_KEY},
+                                             .help = obstacle,
+                                             .alias = action->name,
+                                             .synonyms = action->synonyms,
+                                             .item = action});
+    }
 }
 
 static void open_column_menu(struct designer *designer)
