@@ -168,6 +168,25 @@ static struct caret draw_dialog(struct designer *designer, struct surface *surfa
     return dialog_draw(designer, designer->dialog, surface, room);
 }
 
+/* Draws the canvas alone, lit, and gives the room that is left below it. */
+static struct area draw_above_dock(struct designer *designer, struct surface *surface, struct area body)
+{
+    enum { LEAST_DOCK = 10, MOST_DOCK = 16 };
+    int height = larger(body.height - clamped(body.height / 3, LEAST_DOCK, MOST_DOCK), 0);
+    struct pane_layout *layout = &designer->layout;
+    enum pane focus = layout->focus;
+    bool zoomed = layout->zoomed;
+    layout->focus = PANE_FLOW;
+    layout->zoomed = true;
+    designer->view.highlights = designer->dialog->highlights;
+    draw_panes(designer, surface, area_part(body, (struct area){0, 0, body.width, height}));
+    designer->view.highlights = NULL;
+    layout->focus = focus;
+    layout->zoomed = zoomed;
+    layout->whole = body;
+    return area_part(body, (struct area){0, height, body.width, body.height - height});
+}
+
 struct caret designer_draw(struct designer *designer, struct surface *surface)
 {
     int width = surface->width, height = surface->height;
@@ -175,10 +194,14 @@ struct caret designer_draw(struct designer *designer, struct surface *surface)
     struct caret caret = {0};
     surface_fill(surface, whole, STYLE_PLAIN);
     draw_title_bar(designer, surface, (struct area){0, 0, width, 1});
-    int free_lines = lines_above_dialog(designer, body);
+    bool is_docked = designer->dialog && designer->dialog->spec.dock;
+    int free_lines = is_docked ? 0 : lines_above_dialog(designer, body);
     designer->view.canvas.uncovered_lines = larger(free_lines - 1, 0);
-    draw_panes(designer, surface, body);
-    if (designer->dialog)
+    if (is_docked)
+        caret = dialog_draw(designer, designer->dialog, surface, draw_above_dock(designer, surface, body));
+    else
+        draw_panes(designer, surface, body);
+    if (designer->dialog && !is_docked)
         caret = draw_dialog(designer, surface, body, free_lines);
     draw_message(designer, surface, (struct area){0, height - 2, width, 1});
     draw_hints(designer, surface, (struct area){0, height - 1, width, 1});

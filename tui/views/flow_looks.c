@@ -99,6 +99,8 @@ static struct node_look look_of_component(const struct flow_view *view, const st
         look.style = STYLE_ERROR;
     else
         look.style = is_in_chain ? STYLE_WAITING : by_group[component->type->group];
+    if (view->has_breakpoint[component->index] && !component->problem_count)
+        look.badge = (struct phrase){{"●"}, .style = STYLE_ERROR};
     if (state.gauge)
         set_activity(&look, &state, gauges->peak_bytes);
     return look;
@@ -144,10 +146,31 @@ static struct edge_look look_of_wire(const struct flow_view *view, size_t edge_i
     return look;
 }
 
+static void set_highlights(struct flow_view *view)
+{
+    for (size_t i = 0; i < view->flow->component_count; i++) {
+        const struct highlight *highlight = &view->highlights[i];
+        view->graph.nodes[i].look = (struct node_look){.style = STYLE_DIM, .is_dashed = !highlight->text};
+        if (highlight->text)
+            view->graph.nodes[i].look =
+                (struct node_look){.style = highlight->style,
+                                   .status = {weir_label_format("%s", highlight->text), .style = highlight->style}};
+    }
+    WEIR_EACH (edge, view->graph.edges, view->graph.edge_count) {
+        const bool *outputs = view->highlights[edge->from].outputs;
+        bool is_lit = outputs && outputs[edge->output] && view->highlights[edge->to].text;
+        edge->look = (struct edge_look){.style = is_lit ? STYLE_GOOD : STYLE_DIM, .is_doubled = is_lit};
+    }
+}
+
 void flow_view_set_looks(struct flow_view *view, struct run_sample sample)
 {
     if (view->flow->is_job) {
         job_view_set_looks(view, sample);
+        return;
+    }
+    if (view->highlights) {
+        set_highlights(view);
         return;
     }
     struct wait_chain chain = sample_wait_chain(sample);

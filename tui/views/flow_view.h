@@ -7,13 +7,21 @@
 #include "views/run_sample.h"
 #include "weir/sql.h"
 
+/* How a box shows what is being followed. */
+struct highlight {
+    const char *text; /* in place of its subtitle; NULL where that does not come, and the box is dimmed */
+    enum style style;
+    const bool *outputs; /* by which it leaves; may be NULL */
+};
+
 struct flow_view {
     struct canvas canvas;
-    const struct weir_plan *plan;    /* borrowed */
-    const struct weir_flow *flow;    /* NULL shows nothing */
-    bool shows_pushdown;             /* set before flow_view_show: even for a flow that does not ask for it */
-    const struct weir_place *places; /* where each component runs, when pushdown is shown; otherwise NULL */
-    bool *has_breakpoint;            /* for each task; all false after flow_view_show */
+    const struct weir_plan *plan;       /* borrowed */
+    const struct weir_flow *flow;       /* NULL shows nothing */
+    bool shows_pushdown;                /* set before flow_view_show: even for a flow that does not ask for it */
+    const struct weir_place *places;    /* where each component runs, when pushdown is shown; otherwise NULL */
+    bool *has_breakpoint;               /* for each box; all false after flow_view_show */
+    const struct highlight *highlights; /* for each component, in place of all other looks; or NULL */
     struct canvas_graph graph;
     struct weir_arena arena;
 };

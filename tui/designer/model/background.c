@@ -67,6 +67,14 @@ bool background_check(struct background_work *work)
     return work->plan != NULL;
 }
 
+const struct weir_component *background_component(struct background_work *work)
+{
+    work->check.flows = &work->flow;
+    work->check.flow_count = 1;
+    const struct weir_flow *flow = work->plan || background_check(work) ? weir_plan_flow(work->plan, work->flow) : NULL;
+    return flow ? weir_flow_component(flow, work->name) : NULL;
+}
+
 struct weir_run *background_run(struct background_work *work, const char *flow, struct weir_run_options options)
 {
     enum { POLL_MILLISECONDS = 20 };

@@ -41,7 +41,9 @@ bool background_wait(struct background_work *work, int milliseconds);
 /* The work must have ended, or never begun. */
 void background_free(struct background_work *work);
 
-/* These two are for the work's own thread, and stop when it is cancelled. This one sets work->plan. */
+/* These are for the work's own thread, and stop when it is cancelled. This one sets work->plan. */
 bool background_check(struct background_work *work);
+/* Checks the work's flow, and gives the component that it names, or NULL. */
+const struct weir_component *background_component(struct background_work *work);
 /* Gives a run that has succeeded, or NULL. */
 struct weir_run *background_run(struct background_work *work, const char *flow, struct weir_run_options options);

@@ -1,22 +1,9 @@
 #include "designer/model/joins.h"
+#include "designer/model/pairing.h"
 #include "views/nullable_text.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Lower case, without separators: Customer_ID and customerId read the same. */
-static const char *plain_name(struct weir_arena *arena, const char *name)
-{
-    char *plain = weir_arena_text(arena, name);
-    size_t length = 0;
-    for (const unsigned char *next = (const unsigned char *)name; plain && *next; next++)
-        if (*next >= 0x80 || isalnum(*next))
-            plain[length++] = (char)tolower(*next);
-    if (plain)
-        plain[length] = '\0';
-    return text_or(plain, "");
-}
 
 static bool ends_with(const char *text, const char *ending)
 {
@@ -48,7 +35,7 @@ static const char *side_name(const struct weir_component *component, size_t inpu
 /* Enough of a table's name to be found in its singular: "countr" of countries. */
 static const char *stem_of(struct weir_arena *arena, const char *name)
 {
-    const char *plain = plain_name(arena, name);
+    const char *plain = bare_name(arena, name);
     int ending = ends_with(plain, "ies") ? 3 : ends_with(plain, "s");
     return weir_format(arena, "%.*s", (int)strlen(plain) - ending, plain);
 }
@@ -103,7 +90,7 @@ static struct join_side read_side(const struct weir_component *component, enum w
     const struct weir_schema *schema = columns_from(component, from);
     const char **names = WEIR_ARENA_NEW(arena, const char *, schema->count);
     for (size_t i = 0; names && i < schema->count; i++)
-        names[i] = plain_name(arena, schema->fields[i].name);
+        names[i] = bare_name(arena, schema->fields[i].name);
     return (struct join_side){schema, names, stem_of(arena, side_name(component, from == WEIR_FROM_OTHER_SIDE))};
 }
 

@@ -57,8 +57,8 @@ bool apply_proposed_settings(const struct edit_context *edit, const char *compon
     return true;
 }
 
-static bool write_columns(const struct edit_context *edit, const char *source, const struct entries *declared,
-                          const struct weir_schema *columns, struct weir_text *changes)
+static bool write_columns(const struct edit_context *edit, const char *source, const char *key,
+                          const struct entries *declared, const struct weir_schema *columns, struct weir_text *changes)
 {
     struct entries entries = {.kind = WEIR_PROPERTY_COLUMN_TYPES, .arena = edit->arena};
     if (!columns->count)
@@ -75,15 +75,15 @@ static bool write_columns(const struct edit_context *edit, const char *source, c
     for (size_t i = 0; changes && i < declared->count; i++)
         if (weir_schema_find(columns, declared->items[i].name) < 0)
             weir_text_format(changes, "- %s\n", declared->items[i].name);
-    return entries_write(edit, source, "columns", &entries);
+    return entries_write(edit, source, key, &entries);
 }
 
 bool declare_columns(const struct edit_context *edit, const struct weir_component *source,
                      const struct weir_schema *columns, struct weir_text *changes)
 {
-    struct entries declared =
-        entries_read(edit->arena, WEIR_PROPERTY_COLUMN_TYPES, weir_node_get(source->node, "columns"));
-    return write_columns(edit, source->name, &declared, columns, changes);
+    const char *key = property_of_kind(source, WEIR_PROPERTY_COLUMN_TYPES)->key;
+    struct entries declared = entries_read(edit->arena, WEIR_PROPERTY_COLUMN_TYPES, weir_node_get(source->node, key));
+    return write_columns(edit, source->name, key, &declared, columns, changes);
 }
 
 /* The declared columns whose types are not those of the proposal. */
@@ -117,7 +117,7 @@ static bool propose_again(const struct edit_context *edit, const struct weir_com
     if (!propose_for_source(edit, &edited, &proposal))
         return true;
     bool declared = apply_proposed_settings(edit, source->name, &proposal) &&
-                    write_columns(edit, source->name, chosen, &proposal.columns, NULL);
+                    write_columns(edit, source->name, "columns", chosen, &proposal.columns, NULL);
     weir_proposal_free(&proposal);
     return declared;
 }
@@ -224,7 +224,7 @@ bool add_file_source(const struct edit_context *edit, const char *written, const
                                          file_stem_of(edit->arena, written), after, name, edit->error) &&
                  weir_edit_set_property_text(edit->project, edit->flow, name->text, "path", written, edit->error) &&
                  apply_proposed_settings(edit, name->text, &proposal) &&
-                 write_columns(edit, name->text, &(struct entries){0}, &proposal.columns, NULL);
+                 write_columns(edit, name->text, "columns", &(struct entries){0}, &proposal.columns, NULL);
     weir_proposal_free(&proposal);
     return added;
 }
@@ -236,5 +236,5 @@ bool add_table_source(const struct edit_context *edit, const char *connection, c
            weir_edit_set_property_text(edit->project, edit->flow, name->text, "connection", connection, edit->error) &&
            weir_edit_set_property_text(edit->project, edit->flow, name->text, "table", table, edit->error) &&
            (!weir_connection_is_on_server(edit->plan, connection) ||
-            write_columns(edit, name->text, &(struct entries){0}, columns, NULL));
+            write_columns(edit, name->text, "columns", &(struct entries){0}, columns, NULL));
 }

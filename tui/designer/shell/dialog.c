@@ -32,6 +32,8 @@ static void fill_dialog(struct designer *designer, struct dialog *dialog)
     if (spec->fill) {
         list_clear(&dialog->list);
         dialog->note = NULL;
+        dialog->highlights = NULL;
+        dialog->lit_row = dialog->list.cursor;
         spec->fill(designer, dialog);
     }
     if (dialog->pattern)
@@ -78,14 +80,23 @@ void dialog_open(struct designer *designer, struct dialog_spec spec)
     editor_set(&dialog->editor, text_or(spec.initial, ""));
     dialog->editor.suggested = spec.suggested;
     spec.initial = NULL;
+    spec.wide |= spec.dock != DOCK_NONE;
     dialog->spec = spec;
     dialog->stale = true;
     dialog->below = designer->dialog;
     designer->dialog = dialog;
-    dialog->waiting = spec.work != NULL;
-    if (spec.work) {
-        background_start(spec.work);
-        background_wait(spec.work, GRACE_MILLISECONDS);
+    dialog->spec.work = NULL;
+    dialog_start_work(designer, dialog, spec.work);
+}
+
+void dialog_start_work(struct designer *designer, struct dialog *dialog, struct background_work *work)
+{
+    abandon_work(designer, dialog->spec.work);
+    dialog->spec.work = work;
+    dialog->waiting = work != NULL;
+    if (work) {
+        background_start(work);
+        background_wait(work, GRACE_MILLISECONDS);
     }
 }
 
@@ -137,12 +148,16 @@ void dialogs_update(struct designer *designer)
             dialog->stale = true;
             if (dialog->spec.succeeded)
                 end_wait(designer, dialog);
-        } else if (dialog->stale) {
+        } else if (dialog->stale || (dialog->spec.dock == DOCK_LIGHTS && dialog->lit_row != dialog->list.cursor)) {
             fill_dialog(designer, dialog);
         } else {
             break;
         }
     }
+    const struct row *row =
+        designer->dialog && designer->dialog->spec.dock == DOCK_BOXES ? list_current(&designer->dialog->list) : NULL;
+    if (row)
+        canvas_select_name(&designer->view.canvas, row->value);
     while (designer->closed_dialogs) {
         struct dialog *dialog = designer->closed_dialogs;
         designer->closed_dialogs = dialog->below;

@@ -57,6 +57,13 @@ typedef void row_handler(struct designer *designer, const struct subject *subjec
  * the message that was shown. */
 typedef bool accept_handler(struct designer *designer, const struct subject *subject, const struct row *row);
 
+/* A docked dialog lies under the canvas, and lights it by its `highlights`. */
+enum dock {
+    DOCK_NONE,
+    DOCK_LIGHTS, /* it is filled again whenever its cursor moves */
+    DOCK_BOXES   /* each row's value is a box, which is selected with it */
+};
+
 struct dialog_spec {
     enum scope scope;
     struct subject subject;
@@ -73,6 +80,7 @@ struct dialog_spec {
     bool own_filter;             /* `fill` looks at the editor itself */
     bool narrows;                /* a sheet that can be cut down to the rows that fit a pattern */
     bool wide;                   /* it takes the whole screen */
+    enum dock dock;
 
     const char *folder; /* for pick_file */
     enum file_purpose purpose;
@@ -105,13 +113,18 @@ struct dialog {
     struct scroll scroll; /* for `draw` */
     const char *note;     /* shown above the rows; `fill` may set it, in the list's arena */
     enum style note_style;
-    const char *pattern; /* that it is narrowed to, or NULL */
+    const char *pattern;                /* that it is narrowed to, or NULL */
+    const struct highlight *highlights; /* see struct flow_view; `fill` may set them, in the list's arena */
+    size_t lit_row;
+    void *state; /* its opener's, in its arena */
     bool stale, waiting;
     struct area frame; /* as last drawn */
     struct dialog *below;
 };
 
 void dialog_open(struct designer *designer, struct dialog_spec spec);
+/* In place of the work that it has. Accepts NULL. */
+void dialog_start_work(struct designer *designer, struct dialog *dialog, struct background_work *work);
 /* Closes the top one. It is freed once the event has been handled, so its subject and rows stay valid until then. */
 void dialog_close(struct designer *designer);
 void dialogs_close_all(struct designer *designer);

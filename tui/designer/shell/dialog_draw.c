@@ -47,7 +47,7 @@ static struct dialog_parts measure(const struct dialog *dialog, int width, int h
     if (dialog->note)
         parts.note = clamped(paragraph_height(dialog->note, width) + !typing, 2, height / 3);
     parts.help = tallest_help(dialog, width);
-    parts.help = smaller(parts.help + (parts.help > 0), height / 3);
+    parts.help = smaller(parts.help + (parts.help > 0), height / (spec->dock ? 2 : 3));
     int left = height - parts.editor - parts.note - parts.help;
     parts.intro = clamped(left - smaller(parts.rows, 4), 0, parts.intro);
     parts.rows = clamped(left - parts.intro, 0, parts.rows);

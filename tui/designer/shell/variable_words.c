@@ -39,9 +39,9 @@ bool offer_variables(const struct designer *designer, struct dialog *dialog, enu
     list_filter(list, weir_format(&list->arena, "%.*s", (int)(cursor - name), text + name));
     WEIR_EACH (row, list->rows, list->count) {
         row->value = weir_format(&list->arena,
-                                 !in_sql                      ? "%.*s${%s}"
-                                 : strchr(row->cells[0], ':') ? "%.*s:[%s]"
-                                                              : "%.*s:%s",
+                                 !in_sql                         ? "%.*s${%s}"
+                                 : strpbrk(row->cells[0], ": -") ? "%.*s:[%s]"
+                                                                 : "%.*s:%s",
                                  start, text, row->cells[0]);
         row->tag = TAG_COMPLETE;
     }

@@ -76,22 +76,29 @@ static const char *edit_hint(const struct designer *designer)
 
 static const char *needs_columns(const struct designer *designer)
 {
-    return property_of_kind(selected_box(designer), WEIR_PROPERTY_COLUMN_TYPES) ? NULL
-                                                                                : "Select a source, or a conversion";
+    const struct weir_component *box = selected_box(designer);
+    return property_of_kind(box, WEIR_PROPERTY_COLUMN_TYPES) || has_table_page(box)
+               ? NULL
+               : "Select a source, a conversion, or a box with a table";
 }
 
 static const char *needs_source(const struct designer *designer)
 {
     const struct weir_component *box = selected_box(designer);
-    return is_source(box) && !needs_columns(designer) ? NULL : "Select a source that reads a file or a table";
+    return (is_source(box) && !needs_columns(designer)) || reads_database(box)
+               ? NULL
+               : "Select a box that reads a file or a table";
 }
 
 static void edit_columns(struct designer *designer)
 {
     const struct weir_component *box = selected_box(designer);
-    edit_property(designer,
-                  (struct subject){.name = box->name, .property = property_of_kind(box, WEIR_PROPERTY_COLUMN_TYPES)},
-                  NULL);
+    if (has_table_page(box))
+        open_table_page(designer, box);
+    else
+        edit_property(
+            designer,
+            (struct subject){.name = box->name, .property = property_of_kind(box, WEIR_PROPERTY_COLUMN_TYPES)}, NULL);
 }
 
 static void refresh_selected_source(struct designer *designer)
@@ -243,7 +250,9 @@ static const struct action component_rows[] = {
     {.name = "component.edit", .keys = "e", .scopes = SCOPE_FLOW | SCOPE_READING, .hint_now = edit_hint, .hint_rank = 7,
      .label = "Edit the properties of the component or task", .why_not = needs_selection, .run = edit_selection},
     {.name = "component.columns", .keys = "c", .scopes = SCOPE_FLOW, .hint = "columns", .hint_rank = 1,
-     .label = "Set column types, IsSorted and SortKeyPosition", .why_not = needs_columns, .run = edit_columns},
+     .label = "Set column types and sort keys, or pair the columns with a table's",
+     .synonyms = "IsSorted, SortKeyPosition, mappings, create table, dimension wizard",
+     .why_not = needs_columns, .run = edit_columns},
     {.name = "source.refresh", .keys = "I", .scopes = SCOPE_FLOW,
      .label = "Refresh a source's columns, and show what broke", .why_not = needs_source,
      .run = refresh_selected_source},

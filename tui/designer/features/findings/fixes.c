@@ -109,6 +109,9 @@ static void apply_remedy(struct designer *designer)
     if (notice->remedy == REMEDY_PROPERTY && notice->property == other_side_picks(component) &&
         resolve_name_clash(designer, notice->component, true))
         return;
+    if (notice->remedy == REMEDY_PROPERTY && notice->kind == NOTICE_PROBLEM &&
+        offer_upstream_repairs(designer, component))
+        return;
     if (notice->remedy == REMEDY_ORDER)
         offer_order_fixes(designer, component);
     else if (notice->remedy == REMEDY_REFRESH)

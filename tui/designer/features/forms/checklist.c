@@ -75,8 +75,9 @@ static bool rename_pick(struct designer *designer, const struct subject *subject
     const struct property_entry *old = entries_find(&entries, subject->entry);
     const char *name = old ? old->name : subject->entry;
     bool differs = *row->value && !same_text(row->value, name);
+    const char *given = old && old->value ? old->value : name;
     entries_put(&entries, name, (struct property_entry){.name = name, .value = differs ? row->value : NULL});
-    return field_set_entries(designer, subject, &entries);
+    return field_rename_column(designer, subject, &entries, given, differs ? row->value : name);
 }
 
 static void ask_pick_name(struct designer *designer, const struct subject *subject, const struct row *row)

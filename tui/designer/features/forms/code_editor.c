@@ -1,5 +1,6 @@
 /* A page of Lua or SQL, with what could complete the word being typed, and a script's first mistake. */
 #include "designer/features/forms/editors.h"
+#include "designer/model/table_words.h"
 #include "weir/script.h"
 
 #include <ctype.h>
@@ -7,6 +8,8 @@
 #include <strings.h>
 
 enum { TEMPLATE_COLUMNS = 6 };
+
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static const char *const lua_words[][2] = {
     {"emit(", "gives a row"}, /* first, as a task has none */
@@ -89,6 +92,58 @@ static enum weir_token_kind kind_before_cursor(const struct editor *editor)
     return token.kind;
 }
 
+static const struct table_words *table_words_of(const struct dialog *dialog)
+{
+    return dialog->spec.work && !dialog->waiting && dialog->spec.work->succeeded ? dialog->spec.work->result : NULL;
+}
+
+/* A condition is on the component's own table. */
+static struct background_work *ask_for_words(struct designer *designer, const struct subject *subject, const char *sql)
+{
+    const struct weir_component *component = subject_component(designer, subject);
+    const char *connection = subject->property->kind == WEIR_PROPERTY_SQL_STEPS
+                                 ? subject->entry
+                                 : text_of_kind(component, WEIR_PROPERTY_CONNECTION);
+    struct background_work *work = connection ? create_work(designer, connection, read_table_words) : NULL;
+    if (work)
+        work->table =
+            weir_format(&work->arena, "%s %s", sql, text_or(text_of_kind(component, WEIR_PROPERTY_TABLE), ""));
+    return work;
+}
+
+static void offer_database_name(struct dialog *dialog, size_t start, const char *typed, const char *name,
+                                const char *about, bool needs_quotes)
+{
+    struct weir_text quoted = {.memory = dialog->list.arena.memory};
+    if (strncasecmp(name, typed, strlen(typed)) != 0)
+        return;
+    name = copy_or_null(&dialog->list.arena, name);
+    if (needs_quotes)
+        weir_text_add_quoted(&quoted, name, '"');
+    offer_word(dialog, start, name, about, needs_quotes ? weir_text_keep(&quoted, &dialog->list.arena) : name);
+}
+
+static void offer_tables_and_columns(struct designer *designer, struct dialog *dialog, size_t start, const char *typed)
+{
+    const struct table_words *words = table_words_of(dialog);
+    const struct weir_node *connection =
+        words ? weir_node_get(weir_node_get(designer->workspace->plan->root, "connections"), dialog->spec.work->name)
+              : NULL;
+    bool folds_case = same_text(weir_node_text(connection, "type"), "postgres");
+    for (size_t i = 0; words && i < words->tables.count; i++) {
+        const struct weir_schema *columns = words->columns[i];
+        WEIR_EACH (field, columns ? columns->fields : NULL, columns ? columns->count : 0)
+            offer_database_name(dialog, start, typed, field->name,
+                                weir_format(&dialog->list.arena, "%s, of %s", weir_type_label(field->type).text,
+                                            words->tables.names[i]),
+                                !is_plain_name(field->name) || (folds_case && strpbrk(field->name, CAPITALS)));
+    }
+    for (size_t i = 0; words && *typed && i < words->tables.count; i++)
+        offer_database_name(dialog, start, typed, words->tables.names[i], "table",
+                            folds_case && is_plain_name(words->tables.names[i]) &&
+                                strpbrk(words->tables.names[i], CAPITALS));
+}
+
 static void list_words(struct designer *designer, struct dialog *dialog)
 {
     const struct weir_plan *plan = designer->workspace->plan;
@@ -98,6 +153,9 @@ static void list_words(struct designer *designer, struct dialog *dialog)
     size_t start = name_start(&dialog->editor);
     const char *typed = weir_format(arena, "%.*s", (int)(dialog->editor.cursor - start), text + start);
     bool is_lua = dialog->editor.language == WEIR_LUA_TEXT;
+    if (!is_lua && start && text[start - 1] == ':' && (start < 2 || text[start - 2] != ':') &&
+        same_text(dialog->spec.subject.property->key, "sql"))
+        offer_columns(dialog, field_columns(designer, &dialog->spec.subject), NULL);
     if (!is_lua && offer_variables(designer, dialog, WEIR_SQL_TEXT))
         return;
     bool is_marked = is_lua && start > 1 && text[start - 1] == '.' && text[start - 2] != '.';
@@ -114,6 +172,8 @@ static void list_words(struct designer *designer, struct dialog *dialog)
     for (size_t i = is_task(component); !is_marked && is_lua && *typed && i < WEIR_COUNT(lua_words); i++)
         if (weir_starts_with(lua_words[i][0], typed))
             offer_word(dialog, start, lua_words[i][0], lua_words[i][1], lua_words[i][0]);
+    if (!is_lua && (*typed || (start && text[start - 1] == '.')))
+        offer_tables_and_columns(designer, dialog, start, typed);
     if (!is_marked && *typed)
         offer_names_in_use(dialog, start);
     list_filter(&dialog->list, typed);
@@ -138,6 +198,8 @@ static void fill_code(struct designer *designer, struct dialog *dialog)
     enum weir_token_kind kind = kind_before_cursor(editor);
     if (editor->is_typing && (kind == WEIR_TOKEN_NAME || kind == WEIR_TOKEN_SIGN))
         list_words(designer, dialog);
+    if (!dialog->list.count && table_words_of(dialog) && lacks_columns(table_words_of(dialog), editor_text(editor)))
+        dialog_start_work(designer, dialog, ask_for_words(designer, &dialog->spec.subject, editor_text(editor)));
     struct weir_error error = {0};
     bool is_sound = check_code(designer, dialog, &error);
     /* A word that is still being typed is no mistake yet. */
@@ -193,6 +255,7 @@ void open_code_editor(struct designer *designer, struct dialog_spec spec)
     spec.multiline = spec.own_filter = spec.wide = true;
     spec.fill = fill_code;
     spec.complete = complete_code;
+    spec.work = spec.language == WEIR_SQL_TEXT ? ask_for_words(designer, &spec.subject, spec.initial) : NULL;
     const struct dialog *below = designer->dialog;
     dialog_open(designer, spec);
     struct dialog *dialog = designer->dialog;

@@ -26,6 +26,15 @@ void open_code_editor(struct designer *designer, struct dialog_spec spec);
 /* Where a source's file reads more than one way, asks which. False if it does not. */
 bool offer_readings(struct designer *designer, struct dialog_spec spec);
 
+/* Declares the columns that were found, and shows what has changed. */
+void declare_and_report(struct designer *designer, const struct weir_component *source,
+                        const struct weir_schema *columns);
+/* Where the flow names columns that the source no longer has, lists what broke. False if it names none. */
+bool offer_repairs(struct designer *designer, const struct weir_component *source, const struct weir_schema *found);
+/* A check contacts no server, so the columns of a table or query on one are written down. `next` is edited after that,
+ * if it has a property. False if the component reads no server. */
+bool fetch_server_columns(struct designer *designer, const struct weir_component *component, struct subject next);
+
 void test_connection(struct designer *designer, const char *connection);
 void browse_tables(struct designer *designer, const char *connection);
 void rebind_connection(struct designer *designer, const char *connection);

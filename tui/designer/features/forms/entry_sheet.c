@@ -201,7 +201,7 @@ static bool rename_entry(struct designer *designer, const struct subject *subjec
         return show_message(designer, STYLE_WARNING, "Type a name that is not taken");
     if (entry)
         entry->name = row->value;
-    return field_set_entries(designer, subject, &entries);
+    return field_rename_column(designer, subject, &entries, subject->entry, row->value);
 }
 
 static void ask_entry_name(struct designer *designer, const struct subject *subject, const struct row *row)

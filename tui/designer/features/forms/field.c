@@ -1,4 +1,5 @@
 #include "designer/features/forms/field.h"
+#include "weir/lineage.h"
 #include "weir/rows.h"
 
 const struct weir_component *subject_component(const struct designer *designer, const struct subject *subject)
@@ -116,6 +117,24 @@ bool field_set_text(struct designer *designer, const struct subject *subject, co
 bool field_set_entries(struct designer *designer, const struct subject *subject, const struct entries *entries)
 {
     return field_set(designer, subject, entries_value(entries));
+}
+
+bool field_rename_column(struct designer *designer, const struct subject *subject, const struct entries *entries,
+                         const char *old, const char *name)
+{
+    const struct weir_component *component = subject_component(designer, subject);
+    int column = component && component->output_count && component->outputs->known
+                     ? weir_schema_find(&component->outputs->schema, old)
+                     : -1;
+    if (column < 0)
+        return field_set_entries(designer, subject, entries);
+    struct edit_context edit = begin_edit(designer);
+    bool set = entries_write(&edit, subject->name, subject->property->key, entries);
+    if (set)
+        weir_edit_rename_column(edit.project, edit.check, current_flow(designer),
+                                (struct weir_column){component, 0, (size_t)column}, name, WEIR_RENAME_AFTER,
+                                &(struct weir_error){0});
+    return field_commit(designer, subject, set, "Set");
 }
 
 bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row)

@@ -24,6 +24,9 @@ bool field_commit(struct designer *designer, const struct subject *subject, bool
 bool field_set(struct designer *designer, const struct subject *subject, const struct weir_node *value);
 bool field_set_text(struct designer *designer, const struct subject *subject, const char *text);
 bool field_set_entries(struct designer *designer, const struct subject *subject, const struct entries *entries);
+/* Likewise, where that renames a column of the component: what names it downstream follows, if it can. */
+bool field_rename_column(struct designer *designer, const struct subject *subject, const struct entries *entries,
+                         const char *old, const char *name);
 
 /* Gives the entry that the subject names the row's value. */
 bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row);

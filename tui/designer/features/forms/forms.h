@@ -25,6 +25,14 @@ bool resolve_name_clash(struct designer *designer, const char *name, bool as_own
 /* Declares the columns that a source has now, and reports what broke. False if the user must first say how its file is
  * to be read. */
 bool refresh_columns(struct designer *designer, const struct weir_component *source);
+/* The same list, where a source upstream has lost a column that it never declared. False if none has. */
+bool offer_upstream_repairs(struct designer *designer, const struct weir_component *component);
+/* Whether it has a table or query whose columns can be declared. */
+bool reads_database(const struct weir_component *component);
+bool is_dimension(const struct weir_component *component);
+/* A destination's mapping, or the dimension wizard. */
+bool has_table_page(const struct weir_component *component);
+void open_table_page(struct designer *designer, const struct weir_component *component);
 
 /* The simplest first; NULL past the end. */
 const struct weir_connection_type *offered_connection_type(size_t index);

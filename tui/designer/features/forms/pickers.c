@@ -111,7 +111,7 @@ static void list_tables(struct designer *designer, struct dialog *dialog)
         return;
     const struct weir_tables *tables = work->result;
     for (size_t i = 0; work->succeeded && i < tables->count; i++)
-        list_add(&dialog->list, (struct row){.cells = {tables->names[i]}, .value = tables->names[i]});
+        list_add(&dialog->list, (struct row){.cells = {tables->names[i]}, .value = tables->names[i], .item = tables});
     bool is_empty = work->succeeded || is_file_to_be_made(designer, &dialog->spec);
     if (!tables || !tables->count)
         dialog->note = weir_format(&dialog->list.arena, "%s. You can type a table's name.",

@@ -100,11 +100,40 @@ static bool set_table(struct designer *designer, const struct subject *subject, 
         return false;
     if (designer->workspace->current != revision)
         name_after(designer, subject->name, row->value);
-    /* A check contacts no server, so the columns of a table on one are written down. */
-    const struct weir_component *source = selected_box(designer);
-    if (is_source(source) && weir_connection_is_on_server(designer->workspace->plan, subject->entry))
-        refresh_columns(designer, source);
+    const struct weir_component *named = subject_component(designer, subject);
+    const struct weir_component *component = named ? named : selected_box(designer);
+    if (!has_table_page(component) || is_dimension(component))
+        fetch_server_columns(designer, component, (struct subject){0});
+    else if (row->item)
+        open_table_page(designer, component);
+    else
+        show_message(designer, STYLE_PLAIN, "A run makes the table %s; %s shows how", row->value,
+                     key_of(designer, "component.columns").text);
     return true;
+}
+
+static bool set_code(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    size_t revision = designer->workspace->current;
+    bool is_kept = set_answer(designer, subject, row);
+    if (designer->workspace->current != revision && same_text(subject->property->key, "query"))
+        fetch_server_columns(designer, subject_component(designer, subject), (struct subject){0});
+    return is_kept;
+}
+
+/* Gives whether a page of the component's table takes the place of the property's editor, or comes before it. */
+static bool turn_to_table(struct designer *designer, struct subject subject)
+{
+    const struct weir_component *component = subject_component(designer, &subject);
+    if (has_table_page(component) && same_text(subject.property->key, "columns")) {
+        open_table_page(designer, component);
+        return true;
+    }
+    bool needs_columns =
+        subject.property->kind == WEIR_PROPERTY_KEY_PAIRS || subject.property->columns_from == WEIR_FROM_OTHER_SIDE;
+    return needs_columns && subject.property->kind != WEIR_PROPERTY_COLUMN_TYPES && reads_database(component) &&
+           !is_set(weir_node_get(component->node, property_of_kind(component, WEIR_PROPERTY_COLUMN_TYPES)->key)) &&
+           fetch_server_columns(designer, component, subject);
 }
 
 static void edit_table(struct designer *designer, struct dialog_spec spec)
@@ -193,6 +222,8 @@ static void edit_single_value(struct designer *designer, struct dialog_spec spec
 
 void edit_property(struct designer *designer, struct subject subject, const char *intro)
 {
+    if (turn_to_table(designer, subject))
+        return;
     /* Choices mean little without the help that tells them apart. */
     if (intro && subject.property->kind == WEIR_PROPERTY_CHOICE)
         intro = weir_format(&designer->scratch, "%s\n\n%s", intro, subject.property->help);
@@ -229,6 +260,7 @@ void edit_property(struct designer *designer, struct subject subject, const char
     case WEIR_PROPERTY_SQL:
     case WEIR_PROPERTY_SCRIPT:
         spec.initial = spec.current;
+        spec.accept = set_code;
         open_code_editor(designer, spec);
         break;
     case WEIR_PROPERTY_TABLE:

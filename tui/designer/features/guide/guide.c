@@ -183,7 +183,9 @@ void guide_continue(struct designer *designer)
     } else {
         struct subject types = {.name = component->name,
                                 .property = property_of_kind(component, WEIR_PROPERTY_COLUMN_TYPES)};
-        if (has_value(component, WEIR_PROPERTY_READ_PATH) && has_value(component, WEIR_PROPERTY_COLUMN_TYPES))
+        if (is_dimension(component) && has_table_page(component))
+            open_table_page(designer, component);
+        else if (has_value(component, WEIR_PROPERTY_READ_PATH) && has_value(component, WEIR_PROPERTY_COLUMN_TYPES))
             open_column_grid(designer, types,
                              weir_format(&designer->scratch,
                                          "These types were proposed from the first rows. Press %s to keep them.",

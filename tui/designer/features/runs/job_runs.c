@@ -1,4 +1,4 @@
-/* What only a job's run has: breakpoints, running a part of it, and the lines that schedule it. */
+/* Breakpoints, running a part of a job, and the lines that schedule it. */
 #include "designer/features/runs/runs.h"
 
 #include "designer/model/paths.h"
@@ -20,35 +20,75 @@ void show_breakpoints(struct designer *designer)
         designer->view.has_breakpoint[i] = breakpoint_of(designer, job->components[i].name);
 }
 
-void give_breakpoints(struct designer *designer, struct weir_run_options *options)
+void give_breakpoints(struct designer *designer, const struct weir_flow *chosen, struct weir_run_options *options)
 {
-    const struct weir_flow *job = current_flow(designer);
+    struct weir_arena *arena = &designer->scratch;
     const char **names = NULL;
-    WEIR_EACH (task, job->components, job->component_count)
-        if (breakpoint_of(designer, task->name) &&
-            WEIR_ARENA_EXTEND(&designer->scratch, names, options->breakpoint_count))
-            names[options->breakpoint_count++] = task->name;
+    struct weir_wire_break *wires = NULL;
+    WEIR_EACH (each, designer->runs->breakpoints, designer->runs->breakpoint_count) {
+        if (each->output && (chosen->is_job || same_text(each->job, chosen->name)) &&
+            WEIR_ARENA_EXTEND(arena, wires, options->wire_break_count))
+            wires[options->wire_break_count++] = (struct weir_wire_break){each->job, each->output, each->condition};
+        else if (!each->output && chosen == current_flow(designer) && same_text(each->job, designer->flow) &&
+                 WEIR_ARENA_EXTEND(arena, names, options->breakpoint_count))
+            names[options->breakpoint_count++] = each->task;
+    }
     options->breakpoints = names;
+    options->wire_breaks = wires;
 }
 
-static void toggle_breakpoint(struct designer *designer)
+void add_breakpoint(struct designer *designer, struct breakpoint breakpoint)
 {
     struct runs *runs = designer->runs;
-    const char *task = selected_box(designer)->name;
-    struct breakpoint *old = breakpoint_of(designer, task);
-    if (old)
-        *old = runs->breakpoints[--runs->breakpoint_count];
-    else if (WEIR_ARENA_EXTEND(&runs->arena, runs->breakpoints, runs->breakpoint_count))
-        runs->breakpoints[runs->breakpoint_count++] =
-            (struct breakpoint){copy_or_null(&runs->arena, designer->flow), copy_or_null(&runs->arena, task)};
-    if (is_running(designer) && shown_sample(designer).job)
-        weir_run_break_at(runs->run, task, !old);
+    const char **texts[] = {&breakpoint.job, &breakpoint.task, &breakpoint.output, &breakpoint.condition};
+    for (size_t i = 0; i < WEIR_COUNT(texts); i++)
+        *texts[i] = copy_or_null(&runs->arena, *texts[i]);
+    if (WEIR_ARENA_EXTEND(&runs->arena, runs->breakpoints, runs->breakpoint_count))
+        runs->breakpoints[runs->breakpoint_count++] = breakpoint;
     show_breakpoints(designer);
-    show_message(designer, STYLE_PLAIN, old ? "Removed the breakpoint on %s" : "Runs now pause before %s", task);
+}
+
+bool remove_breakpoint(struct designer *designer, struct breakpoint place)
+{
+    struct runs *runs = designer->runs;
+    WEIR_EACH (each, runs->breakpoints, runs->breakpoint_count) {
+        if (same_text(each->job, place.job) &&
+            same_text(text_or(each->output, each->task), text_or(place.output, place.task))) {
+            *each = runs->breakpoints[--runs->breakpoint_count];
+            show_breakpoints(designer);
+            return true;
+        }
+    }
+    return false;
+}
+
+void toggle_task_breakpoint(struct designer *designer)
+{
+    struct breakpoint breakpoint = {.job = designer->flow, .task = selected_box(designer)->name};
+    bool was_set = remove_breakpoint(designer, breakpoint);
+    if (!was_set)
+        add_breakpoint(designer, breakpoint);
+    if (is_running(designer) && shown_sample(designer).job)
+        weir_run_break_at(designer->runs->run, breakpoint.task, !was_set);
+    show_message(designer, STYLE_PLAIN, was_set ? "Removed the breakpoint on %s" : "Runs now pause before %s",
+                 breakpoint.task);
+}
+
+static void follow_wire_stop(struct designer *designer)
+{
+    struct weir_wire_stop stop = weir_run_wire_stop(designer->runs->run);
+    if (stop.count == designer->runs->wire_stops)
+        return;
+    designer->runs->wire_stops = stop.count;
+    designer->runs->monitor.paused = true;
+    show_message(designer, STYLE_WARNING, "Paused at %s (%s goes on): %s", stop.output,
+                 key_of(designer, "run.pause").text, stop.row.text);
 }
 
 void follow_breakpoint(struct designer *designer)
 {
+    if (is_running(designer))
+        follow_wire_stop(designer);
     const struct weir_task_gauge *task = monitor_breakpoint(&designer->runs->monitor);
     struct weir_label stop =
         weir_label_format("%s %s", weir_count_label(task ? task->runs : 0).text, task ? task->name : "");
@@ -121,8 +161,6 @@ static void show_schedule(struct designer *designer)
 
 // clang-format off
 static const struct action job_run_rows[] = {
-    {.name = "run.breakpoint", .keys = "b", .scopes = SCOPE_FLOW, .hint = "breakpoint", .hint_rank = 1,
-     .label = "Set or remove a breakpoint, to pause before the task", .why_not = needs_task, .run = toggle_breakpoint},
     {.name = "run.only", .keys = "O", .scopes = SCOPE_FLOW,
      .label = "Run only this task", .why_not = needs_idle_task, .run_with = run_part, .argument = RUN_ONLY},
     {.name = "run.from", .keys = "B", .scopes = SCOPE_FLOW,

@@ -163,8 +163,7 @@ void start_run(struct designer *designer, struct weir_run_options options, bool 
     options.scheduler = runs->scheduler;
     options.start_paused = paused || runs->pace;
     options.tappable = true;
-    if (chosen == current_flow(designer))
-        give_breakpoints(designer, &options);
+    give_breakpoints(designer, chosen, &options);
     if (refuse_pipes(designer, chosen, options.mode == WEIR_COMMIT,
                      WEIR_ARENA_NEW(&designer->scratch, bool, plan->job_count + 1)))
         return;
@@ -179,6 +178,7 @@ void start_run(struct designer *designer, struct weir_run_options options, bool 
     if (options.start_paused)
         weir_run_pause(runs->run, paused);
     runs->stop.text[0] = '\0';
+    runs->wire_stops = 0;
     designer->layout.scrolls[PANE_LOG] = (struct scroll){0};
     monitor_watch(&runs->monitor, runs->run, designer->workspace->project, &options);
     runs->monitor.paused = paused;

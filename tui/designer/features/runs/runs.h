@@ -7,6 +7,7 @@
 
 struct breakpoint {
     const char *job, *task;
+    const char *output, *condition; /* for a wire, whose flow and component those two are; or NULL */
 };
 
 struct runs {
@@ -24,6 +25,7 @@ struct runs {
     struct breakpoint *breakpoints;
     size_t breakpoint_count;
     struct weir_label stop; /* the breakpoint that the user was last shown, and in which turn */
+    uint64_t wire_stops;    /* that the user has been shown */
 };
 
 bool is_running(const struct designer *designer);
@@ -49,8 +51,12 @@ void abandon_run(struct designer *designer, struct weir_run *run);
 
 /* Marks the boxes that have breakpoints. */
 void show_breakpoints(struct designer *designer);
-/* Gives a run of the job on the canvas its breakpoints. */
-void give_breakpoints(struct designer *designer, struct weir_run_options *options);
+void add_breakpoint(struct designer *designer, struct breakpoint breakpoint);
+/* False if there is none in that place. */
+bool remove_breakpoint(struct designer *designer, struct breakpoint place);
+void toggle_task_breakpoint(struct designer *designer);
+/* Gives a run of this flow or job its breakpoints. */
+void give_breakpoints(struct designer *designer, const struct weir_flow *chosen, struct weir_run_options *options);
 /* Goes to the task, when a run has newly stopped at a breakpoint. */
 void follow_breakpoint(struct designer *designer);
 void report_job_success(struct designer *designer, const struct weir_recording *job);
