@@ -174,7 +174,18 @@ static bool set_parts(struct builder *builder)
     return !builder->current || set(builder, "current_where", builder->current);
 }
 
-/* Gives the rows the time of the load, which every database keeps to the second, and the flag. */
+/* To the second, which every database keeps. PostgreSQL's timestamptz is a timestamp in UTC. */
+static const char *time_of_load(const struct weir_table *table, int column)
+{
+    enum weir_kind kind = table->columns.fields[column].type.kind;
+    if (kind == WEIR_TIMESTAMPTZ)
+        return "(DT_DBTIMESTAMPOFFSET, 0)GETUTCDATE()";
+    if (weir_starts_with(table->type_names[column], "timestamptz"))
+        return "(DT_DBTIMESTAMP2, 0)GETUTCDATE()";
+    return kind == WEIR_DATE ? "(DT_DBDATE)GETDATE()" : "(DT_DBTIMESTAMP2, 0)GETDATE()";
+}
+
+/* Gives the rows the time of the load, and the flag. */
 static bool add_stamps(struct builder *builder)
 {
     const struct edit_context *edit = builder->edit;
@@ -185,13 +196,8 @@ static bool add_stamps(struct builder *builder)
     struct entries stamps = {.kind = WEIR_PROPERTY_EXPRESSIONS, .arena = edit->arena};
     builder->time = start >= 0 ? dimension->sources[start] : NULL;
     if (dated >= 0 && !builder->time) {
-        enum weir_kind kind = fields[dated].type.kind;
         builder->time = start >= 0 ? fields[start].name : "LoadedAt";
-        entries_add(&stamps,
-                    (struct property_entry){builder->time, .value = kind == WEIR_DATE ? "(DT_DBDATE)GETDATE()"
-                                                                    : kind == WEIR_TIMESTAMPTZ
-                                                                        ? "(DT_DBTIMESTAMPOFFSET, 0)GETUTCDATE()"
-                                                                        : "(DT_DBTIMESTAMP2, 0)GETDATE()"});
+        entries_add(&stamps, (struct property_entry){builder->time, .value = time_of_load(&dimension->table, dated)});
     }
     enum weir_kind kind = flag < 0 ? WEIR_BOOL : fields[flag].type.kind;
     if (flag >= 0)

@@ -17,7 +17,7 @@ static bool set_answer(struct designer *designer, const struct subject *subject,
 static void name_after(struct designer *designer, const char *name, const char *origin)
 {
     const struct weir_component *component = component_named(designer, name);
-    if (!component || !component->type || component->type->group == WEIR_TRANSFORMATION)
+    if (!component || !component->type || (component->type->group == WEIR_TRANSFORMATION && !is_dimension(component)))
         return;
     size_t length = strlen(component->type->name);
     if (strchr(origin, '$') || strncmp(name, component->type->name, length) != 0 ||
