@@ -3,7 +3,7 @@
 #include "exec/runtime.h"
 #include "plan/request.h"
 
-enum { SHOWN_COLUMNS = 6 };
+enum { SHOWN_COLUMNS = 3 };
 
 static bool ignore_row(void *context, uint32_t row, const struct expr *where, const struct weir_error *cause)
 {

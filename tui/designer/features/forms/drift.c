@@ -127,10 +127,9 @@ static size_t list_losses(struct designer *designer, const struct drift *drift, 
         int next = propose_successor(&drift->before, i, &drift->found, &designer->scratch);
         const char *name = next < 0 ? NULL : drift->found.fields[next].name;
         struct row row = {.cells = {name ? weir_format(&list->arena, "%s is now %s", old, name)
-                                         : weir_format(&list->arena, "%s is gone", old)},
+                                         : weir_format(&list->arena, "%s is gone; choose its new name…", old)},
                           .styles = {name ? STYLE_KEY : STYLE_STRONG, STYLE_DIM},
-                          .help = name ? weir_format(&list->arena, "Has all that names %s take %s.", old, name)
-                                       : "Choose the column that takes its place.",
+                          .help = name ? weir_format(&list->arena, "Has all that names %s take %s.", old, name) : NULL,
                           .value = old,
                           .item = name,
                           .tag = name ? ROW_RENAMED : ROW_UNCLEAR};

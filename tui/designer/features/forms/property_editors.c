@@ -98,6 +98,8 @@ static bool set_table(struct designer *designer, const struct subject *subject, 
     size_t revision = designer->workspace->current;
     if (!field_set_text(designer, subject, row->value))
         return false;
+    if (!same_text(subject->property->key, "table"))
+        return true;
     if (designer->workspace->current != revision)
         name_after(designer, subject->name, row->value);
     const struct weir_component *named = subject_component(designer, subject);

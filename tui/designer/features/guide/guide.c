@@ -71,7 +71,7 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
     /* These are optional only in that another property can stand in for them. */
     if (property->kind == WEIR_PROPERTY_INPUT && !property->required)
         return !has_value(component, WEIR_PROPERTY_CONNECTION);
-    if (property->kind == WEIR_PROPERTY_TABLE && !property->required)
+    if (property->kind == WEIR_PROPERTY_TABLE && !property->required && !property->advanced)
         return has_value(component, WEIR_PROPERTY_CONNECTION) && component->problem_count;
     /* A file with no proposed columns has an open setting, or is no table. Other properties cannot fix that. */
     bool has_layout = !proposal->component_type || proposal->columns.count;
