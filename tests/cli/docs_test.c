@@ -33,8 +33,8 @@ static void place_example(struct weir_project *project)
     const struct weir_node *root = weir_project_root(project);
     struct weir_error error;
     const char *type = root->count ? weir_node_text(root->items, "type") : NULL;
-    bool is_task =
-        type && weir_task_type_find(type) && (!weir_component_type_find(type) || !weir_node_get(root->items, "input"));
+    bool is_wired = type && (weir_node_get(root->items, "input") || weir_node_get(root->items, "inputs"));
+    bool is_task = type && weir_task_type_find(type) && !(weir_component_type_find(type) && is_wired);
     if (!is_task && !weir_component_type_find(type))
         return;
     struct weir_arena arena = {.memory = weir_host_memory(weir_project_host(project))};

@@ -47,7 +47,7 @@ static void a_path_is_taken_as_it_is_written(void **state)
     succeeds_on(*state, "type: sqlite, path: ':memory:'", LOAD(1, ""));
     assert_contains(files(*state), "file:a%41?mode=memory#b");
     assert_contains(files(*state), ":memory:");
-    assert_contains(fails_on(*state, "type: sqlite, path: none/a.db", LOAD(1, "")), "cannot write none/a.db");
+    assert_contains(fails_on(*state, "type: sqlite, path: ':memory:/a.db'", LOAD(1, "")), ":memory:");
 }
 
 static void inspect(struct fixture *fixture, uint64_t rows)

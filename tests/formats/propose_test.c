@@ -68,12 +68,12 @@ static void what_a_type_would_change_stays_text(void **state)
                                           "$5\n€5",
                                           "1.5\n\"2,5\"",
                                           "31/01/2026\n01/31/2026",
-                                          "2026-02-01T00:30:00+01:00",
                                           "08:00-05:00"};
     struct fixture *fixture = *state;
     for (size_t index = 0; index < WEIR_COUNT(columns); index++)
         assert_string_equal(describe(fixture, weir_arena_format(&fixture->arena, "a\n%s\n", columns[index]), ""),
                             "a text");
+    assert_string_equal(describe(fixture, "a\n2026-02-01T00:30:00+01:00\n", ""), "a timestamptz");
     assert_string_equal(describe(fixture, "a,b\n0.1234567890123456789,$5.00\n0.5,$0.25\n", ""),
                         "a decimal(38,19), b decimal(18,2)");
 }
