@@ -1,6 +1,7 @@
 /* The kinds of property, a row for each, and how a value of each is checked. */
 #include "plan/checker.h"
 #include "plan/registry.h"
+#include "project/mentions.h"
 #include "project/passwords.h"
 
 #include <inttypes.h>
@@ -258,7 +259,39 @@ const struct weir_property_form *weir_property_form(enum weir_property_kind kind
     return &kinds[kind].form;
 }
 
+/* The first variable that stands between these brackets, or NULL. */
+static const char *variable_between(struct checker *checker, const char *text, const char *open, const char *close)
+{
+    while ((text = strstr(text, open))) {
+        text += strlen(open);
+        text += weir_starts_with(text, "User::") ? strlen("User::") : 0;
+        size_t length = strcspn(text, "{}[]");
+        const char *name = text[length] == *close ? weir_arena_copy(&checker->arena, text, length) : NULL;
+        if (name && plan_parameter(&checker->plan, name))
+            return name;
+    }
+    return NULL;
+}
+
+/* A variable that is written as for another place would pass for plain text. */
+static bool fit_mentions(struct checker *checker, const struct weir_property *property, const struct weir_node *node)
+{
+    enum weir_language language = kinds[property->kind].form.language;
+    bool is_sql = language == WEIR_SQL_TEXT && !is_one_mention(node->text);
+    const char *name = NULL;
+    if ((is_sql || language == WEIR_EXPRESSION_TEXT) && (name = variable_between(checker, node->text, "${", "}")))
+        return checker_report(checker, node->line, property->key,
+                              is_sql ? "in SQL, ${%s} is written :%s, outside quotes"
+                                     : "in an expression, ${%s} is written @[%s], outside quotes",
+                              name, name);
+    if (kinds[property->kind].fit == fit_path || kinds[property->kind].fit == fit_template)
+        name = variable_between(checker, node->text, "@[", "]");
+    return !name || checker_report(checker, node->line, property->key, "in %s, @[%s] is written ${%s}", property->key,
+                                   name, name);
+}
+
 bool checker_fit_value(struct checker *checker, const struct weir_property *property, const struct weir_node *node)
 {
-    return !kinds[property->kind].fit || kinds[property->kind].fit(checker, property, node);
+    return fit_mentions(checker, property, node) &&
+           (!kinds[property->kind].fit || kinds[property->kind].fit(checker, property, node));
 }
