@@ -90,6 +90,14 @@ static void what_cannot_be_read_is_refused(void **state)
 {
     write_xls(*state, true, "5c 'None  ';", HEADER "6 0100 0000 0000 030000000000ffff 0000 00000000 0000;");
     assert_contains(read_rows(*state, ""), "the formula in A2 was saved without its result");
+    /* A1&A1, UPPER(A1) and LEFT(A1) cannot be 0, and LEN(A1) can. */
+    write_xls(*state, true, "",
+              HEADER "204 0000 0100 0000 0100 00'w'; 204 0100 0000 0000 0100 00'x';"
+                     "6 0100 0100 0000 0000000000000000 0000 00000000 0b00 44000000c0 44000000c0 08;"
+                     "6 0200 0000 0000 0000000000000000 0000 00000000 0800 44000000c0 417100;"
+                     "6 0300 0000 0000 0000000000000000 0000 00000000 0900 44000000c0 42017300;"
+                     "6 0400 0000 0000 0000000000000000 0000 00000000 0800 44000000c0 412000;");
+    assert_string_equal(read_rows(*state, "on_error: ignore"), "v,w\nx,\n\"\",\n\"\",\n0,\n");
     write_xls(*state, true, "2f 0100;", HEADER);
     assert_contains(read_rows(*state, ""), "has a password");
     write_xls(*state, false, "", "204 0000 0000 0000 0100 e9;");

@@ -474,28 +474,49 @@ static bool add_token(struct weir_text *formula, struct record *tokens, const st
     return true;
 }
 
-/* `tokens` is at their length. */
-static void outline_formula(struct weir_text *formula, struct record tokens, const struct biff_sheet *list,
-                            const struct biff_place *place)
+/* `record` is at their length. The result ends where they do, and is empty if they are not to be found. */
+static struct record formula_tokens(struct record record, const struct biff_sheet *list)
 {
     enum { SHARED_TOKEN = 1, SHARED_HEAD = 8 };
-    struct record pointer = tokens;
+    struct record pointer = record;
     if (take(&pointer, 3) >> 16 == SHARED_TOKEN) {
         uint32_t named = take(&pointer, 4);
         const struct biff_place *first = bsearch(&(struct biff_place){(uint16_t)named, (uint16_t)(named >> 16), 0},
                                                  list->cells, list->count, sizeof *first, compare_cells);
         if (!first ||
-            (tokens = record_at(tokens.book, record_at(tokens.book, first->record).end)).type != SHARED_FORMULA)
-            return;
-        take(&tokens, SHARED_HEAD);
+            (record = record_at(record.book, record_at(record.book, first->record).end)).type != SHARED_FORMULA)
+            return (struct record){.book = record.book};
+        take(&record, SHARED_HEAD);
     }
-    size_t length = take(&tokens, 2), end = tokens.at + length;
-    for (uint32_t last_int = 0; tokens.at < end;) {
+    size_t length = take(&record, 2);
+    record.end = MIN(record.end, record.at + length);
+    return record;
+}
+
+static void outline_formula(struct weir_text *formula, struct record tokens, const struct biff_place *place)
+{
+    for (uint32_t last_int = 0; tokens.at < tokens.end;) {
         if (!add_token(formula, &tokens, place, &last_int) || tokens.is_broken) {
             weir_text_truncate(formula, 0);
             return;
         }
     }
+}
+
+/* Whether the last step is &, or a function that gives text. */
+static bool gives_text(struct record tokens)
+{
+    enum { JOIN = 8, CALL = 0x41, VARYING_CALL = 0x42 };
+    /* REPT, MID, TEXT, CHAR, LOWER, UPPER, PROPER, LEFT, RIGHT, TRIM, REPLACE, SUBSTITUTE, CLEAN, CONCATENATE */
+    static const uint16_t functions[] = {30, 31, 48, 111, 112, 113, 114, 115, 116, 118, 119, 120, 162, 336};
+    if (tokens.end - tokens.at < 4)
+        return false;
+    tokens.at = tokens.end - 4;
+    uint32_t last = take(&tokens, 4);
+    WEIR_EACH (function, functions, WEIR_COUNT(functions))
+        if (last >> 16 == *function && ((last >> 8 & 0xff) == CALL || (last & 0xff) == VARYING_CALL))
+            return true;
+    return last >> 24 == JOIN;
 }
 
 /* Leaves the record at its tokens. */
@@ -546,8 +567,13 @@ bool biff_read_cell(const struct biff_sheet *list, size_t index, const struct wo
         uint32_t pair = take(&record, 2);
         add_bool_or_error(text, pair & 0xff, pair >> 8);
     } else if (record.type == FORMULA) {
+        bool is_zero = record.end - record.at >= 8 && memcmp(book->bytes + record.at, (char[8]){0}, 8) == 0;
         fine = take_result(&record, workbook, cell, text, error);
-        outline_formula(formula, record, list, place);
+        struct record tokens = formula_tokens(record, list);
+        outline_formula(formula, tokens, place);
+        /* LibreOffice saves 0 in place of the text. */
+        if (is_zero && gives_text(tokens))
+            cell->value = BIFF_NO_RESULT;
     } else if (record.type == SHARED_LABEL) {
         uint32_t number = take(&record, 4);
         if (record.is_broken || number >= book->string_count)

@@ -24,9 +24,10 @@ static bool bind_columns(struct flow_operator *op, struct weir_error *error)
 static bool fail_not_calculated(const struct sheet_reader *reader, const struct sheet_cell *cell,
                                 struct weir_error *error)
 {
-    return weir_fail(
-        error, "the formula in %s was saved without its result; recalculate the workbook in a spreadsheet and save it",
-        sheet_cell_name(reader, cell->column).text);
+    return weir_fail(error,
+                     "the formula in %s was saved without its result; recalculate the workbook in a spreadsheet and "
+                     "save it as .xlsx",
+                     sheet_cell_name(reader, cell->column).text);
 }
 
 static bool pass_header(struct sheet_source_state *state, bool has_header, struct weir_error *error)
