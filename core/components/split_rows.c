@@ -1,6 +1,7 @@
 #include "components/common/expander.h"
 #include "data/values/parse.h"
 #include "data/values/spans.h"
+#include "io/text/text_format.h"
 
 struct split_config {
     struct picks carried;
@@ -24,11 +25,13 @@ static bool check_split(struct check *check)
                              weir_type_label(field->type).text);
     if (!delimiter[0])
         return check_problem(check, "delimiter", "delimiter is empty; give the text that stands between the parts");
+    bool is_line_end = strcmp(delimiter, "\\n") == 0 || strcasecmp(delimiter, "newline") == 0;
+    struct span bytes = is_line_end ? span_of("\n") : delimiter_bytes(delimiter);
     /* With its slack, for find_span. */
-    char *copy = weir_arena_alloc(check->arena, strlen(delimiter) + WEIR_BLOCK_SLACK, 1);
+    char *copy = weir_arena_alloc(check->arena, bytes.length + WEIR_BLOCK_SLACK, 1);
     if (!copy)
         return false;
-    config->delimiter = span_of(memcpy(copy, delimiter, strlen(delimiter) + 1));
+    config->delimiter = (struct span){memcpy(copy, bytes.bytes, bytes.length), bytes.length};
     config->trims = setting_bool(&check->settings, "trim");
     config->has_index = setting_text(&check->settings, "index_column");
     config->carried.columns = carried;
@@ -117,7 +120,8 @@ const struct component_def split_rows_component = {
                  &input_property,
                  PROPERTY(.key = "column", .kind = WEIR_PROPERTY_COLUMN, .required = true, .help = "The text to split"),
                  PROPERTY(.key = "delimiter", .kind = WEIR_PROPERTY_TEXT, .default_value = ",",
-                          .help = "The characters that stand between two parts"),
+                          .help = "What stands between two parts: comma, semicolon, tab, bar, space, newline, or the "
+                                  "text itself"),
                  PROPERTY(.key = "trim", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
                           .help = "Drops the spaces around each part"),
                  PROPERTY(.key = "index_column", .kind = WEIR_PROPERTY_TEXT,

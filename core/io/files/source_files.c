@@ -15,10 +15,10 @@ static bool is_pattern(const char *path, const char *pattern)
     return pattern_has_wildcard(pattern) && !weir_file_exists(path);
 }
 
-/* What Office and file managers leave beside a file, unless the pattern asks for just that. */
+/* What Office, Spark and file managers leave beside a file, unless the pattern asks for just that. */
 static bool is_leftover(const char *match, const char *pattern)
 {
-    static const char *const beginnings[] = {"~$", ".~lock.", "._", "Thumbs.db", "desktop.ini"};
+    static const char *const beginnings[] = {"~$", ".~lock.", "._", "Thumbs.db", "desktop.ini", "_SUCCESS"};
     for (size_t index = 0; index < WEIR_COUNT(beginnings); index++)
         if (weir_starts_with(weir_path_base_name(match), beginnings[index]))
             return !weir_starts_with(weir_path_base_name(pattern), beginnings[index]);

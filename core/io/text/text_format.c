@@ -82,6 +82,15 @@ const char *delimiter_name(char delimiter)
     return delimiter_names[strchr(named_delimiters, delimiter) - named_delimiters];
 }
 
+struct span delimiter_bytes(const char *written)
+{
+    int named = text_as_choice(strcmp(written, "\\t") == 0        ? "tab"
+                               : strcasecmp(written, "pipe") == 0 ? "bar"
+                                                                  : written,
+                               delimiter_names);
+    return named >= 0 ? (struct span){named_delimiters + named, 1} : span_of(written);
+}
+
 bool dialect_from_settings(struct csv_dialect *dialect, const struct settings *settings, struct weir_error *error)
 {
     const char *delimiter = setting_text(settings, "delimiter"), *quote = setting_text(settings, "quote");
@@ -98,11 +107,7 @@ bool dialect_from_settings(struct csv_dialect *dialect, const struct settings *s
     }
     if (!delimiter)
         return true;
-    int named = text_as_choice(strcmp(delimiter, "\\t") == 0        ? "tab"
-                               : strcasecmp(delimiter, "pipe") == 0 ? "bar"
-                                                                    : delimiter,
-                               delimiter_names);
-    struct span bytes = named >= 0 ? (struct span){named_delimiters + named, 1} : span_of(delimiter);
+    struct span bytes = delimiter_bytes(delimiter);
     if (bytes.length == 0 || bytes.length > DELIMITER_MAX_BYTES || strpbrk(delimiter, "\r\n") ||
         memchr(bytes.bytes, dialect->quote, bytes.length))
         return weir_fail_setting(error, "delimiter",

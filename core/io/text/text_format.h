@@ -24,6 +24,8 @@ extern const struct weir_property source_path_property, source_encoding_property
 extern const char *const delimiter_names[];
 /* The name that a project file would use. */
 const char *delimiter_name(char delimiter);
+/* What a name stands for; any other text is itself. */
+struct span delimiter_bytes(const char *written);
 
 /* Each of these reads the properties that the component has. False with no message when out of memory. */
 bool dialect_from_settings(struct csv_dialect *dialect, const struct settings *settings, struct weir_error *error);

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "data/values/parse.h"
 #include "io/files/source_files.h"
+#include "io/text/text_format.h"
 #include "plan/request.h"
 #include "run/row_sets.h"
 
@@ -134,9 +135,10 @@ static struct span path_part(const struct source_files *files, size_t index, con
 static struct span item_part(const char *item, const char *delimiter, const char *part)
 {
     int position = delimiter && *delimiter ? text_as_position(part, INT_MAX) : -1;
+    struct span mark = position >= 0 ? delimiter_bytes(delimiter) : span_of("");
     for (int i = 0; item && i < position; i++)
-        item = (item = strstr(item, delimiter)) ? item + strlen(delimiter) : NULL;
-    const char *end = item && position >= 0 ? strstr(item, delimiter) : NULL;
+        item = (item = memmem(item, strlen(item), mark.bytes, mark.length)) ? item + mark.length : NULL;
+    const char *end = item && position >= 0 ? memmem(item, strlen(item), mark.bytes, mark.length) : NULL;
     return (struct span){item, end ? (size_t)(end - item) : item ? strlen(item) : 0};
 }
 
