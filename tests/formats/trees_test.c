@@ -2,6 +2,7 @@
 #include "formats/oracles.h"
 #include "support/testing.h"
 
+#include "weir/plan.h"
 #include "weir/propose.h"
 
 #include <jansson.h>
@@ -188,6 +189,22 @@ static void files_are_known_by_their_content(void **state)
         assert_string_equal(describe(*state, cases[index][0], cases[index][1]), cases[index][2]);
 }
 
+static void the_check_points_out_a_path_that_the_first_rows_lack(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("a.json", "{\"who\": {\"name\": 1}}");
+    struct weir_project *project = weir_project_from_text(
+        fixture->host, "p.yaml",
+        "weir: 1\nflows: {f: {components: {a: {type: json_source, path: a.json, paths: {n: /who/nmae}},\n"
+        " b: {type: json_source, path: a.json, paths: {n: /who/name}}}}}",
+        &(struct weir_error){0});
+    struct weir_plan *plan = weir_plan_check(project, NULL);
+    assert_contains(plan->flows->components[0].caution, "nothing at /who/nmae");
+    assert_null(plan->flows->components[1].caution);
+    weir_plan_free(plan);
+    weir_project_free(project);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +212,7 @@ int main(void)
         FIXTURE_TEST(random_rows_come_back_in_any_form_and_blocks),
         FIXTURE_TEST(what_is_past_a_limit_is_refused),
         FIXTURE_TEST(files_are_known_by_their_content),
+        FIXTURE_TEST(the_check_points_out_a_path_that_the_first_rows_lack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

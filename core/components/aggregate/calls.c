@@ -221,7 +221,7 @@ static bool read_call(const struct call_reader *reader, bool for_window)
     if (open && !close)
         return REFUSE(reader, "%s",
                       "the call has no closing parenthesis; inside { }, put quotes around one that has a comma");
-    if (!open || close[1])
+    if (!open || close[1] || text + strcspn(text, "+-*/%?<>=") < open)
         return REFUSE(reader, "%s",
                       "write one function, such as sum(Total) or count(*); a derived_column after this can work out "
                       "anything more");

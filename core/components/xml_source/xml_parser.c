@@ -191,6 +191,12 @@ static void explain_fault(struct xml_parser *parser, enum XML_Error code)
     else if (code == XML_ERROR_INVALID_TOKEN)
         weir_fail(parser->error, "this is not XML, at character %lu; in text, & and < must be written &amp; and &lt;",
                   XML_GetCurrentColumnNumber(parser->expat) + 1);
+    else if (code == XML_ERROR_JUNK_AFTER_DOC_ELEMENT)
+        weir_fail(
+            parser->error,
+            "more follows the outermost element; XML needs one element around all rows, as FOR XML gives with ROOT");
+    else if (code == XML_ERROR_MISPLACED_XML_PI)
+        weir_fail(parser->error, "nothing may stand before <?xml, not even a blank line");
     else if (code != XML_ERROR_NO_MEMORY)
         weir_fail(parser->error, "this is not XML: %s", XML_ErrorString(code));
 }

@@ -29,12 +29,28 @@ static bool add_index_column(struct check *check, struct weir_schema *columns)
     return !name || check_add_column(check, tree_index_property.key, columns, name, TYPE_OF(WEIR_INT));
 }
 
+/* Only the whole file can prove a slip, so a run does not look ahead. */
+static void warn_of_slip(struct check *check, const struct tree_source *source)
+{
+    const struct source_files *files = &source->feed.base.files;
+    struct weir_arena scratch = {.memory = check->arena->memory};
+    struct tree_survey survey;
+    struct weir_error ignored = {0};
+    if (!check->stopping && !check->about_to_run && !files->is_pipe && !source->fills_missing &&
+        tree_survey_file(&survey, source->syntax, files->paths[0], &check->settings, &scratch, &ignored) &&
+        tree_survey_columns(&survey, setting_text(&check->settings, "rows"), &ignored) && survey.absent_path)
+        check->component->caution = weir_format(check->arena, "the first rows have nothing at %s", survey.absent_path);
+    weir_arena_clear(&scratch);
+}
+
 static bool read_tree_schema(struct check *check, struct file_source *base, const struct weir_schema *declared,
                              struct file_schema *schema)
 {
     struct tree_source *source = (struct tree_source *)base;
-    if (declared->count > 0)
+    if (declared->count > 0) {
+        warn_of_slip(check, source);
         return feed_read_schema(check, base, declared, schema);
+    }
     if (base->files.is_pipe)
         return weir_fail_setting(&schema->error, "path", "a pipe can be read only once, so declare its columns");
     struct weir_arena scratch = {.memory = check->arena->memory};

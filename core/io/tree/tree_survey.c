@@ -67,6 +67,15 @@ static bool add_column(struct tree_survey *survey, struct tree_node *node, const
     return schema_add(arena, &survey->columns, name, TYPE_OF(WEIR_TEXT));
 }
 
+/* A survey does not count what a position, a test or a prefix picks. */
+static bool may_be_present(const struct tree_node *node)
+{
+    for (const struct tree_node *step = node; step->parent; step = step->parent)
+        if (step->position || step->test_name || step->prefix || step == step->parent->number)
+            return true;
+    return node->count > 0;
+}
+
 /* Those of another file's, of which this one has none, are left out. */
 static bool add_given_columns(struct tree_survey *survey, struct weir_error *error)
 {
@@ -86,7 +95,9 @@ static bool add_given_columns(struct tree_survey *survey, struct weir_error *err
                                              : tree_add_name(&survey->tree, survey->row, span_of(name), false);
             if (!node || !add_column(survey, node, name, path))
                 return false;
-            has_any |= node->count > 0 || node->position || node->test_name || node->prefix;
+            has_any |= may_be_present(node);
+            if (!survey->absent_path && !may_be_present(node))
+                survey->absent_path = survey->paths[survey->columns.count - 1];
         }
     }
     if (!has_any)
@@ -170,6 +181,9 @@ bool tree_survey_columns(struct tree_survey *survey, const char *rows, struct we
     struct tree_node *row = tree_add_rows(&survey->tree, rows, error);
     if (!row)
         return false;
+    for (const struct tree_node *step = row; step->parent; step = step->parent)
+        if (step == step->parent->each && step->count == 0 && step->parent->count > 0)
+            return weir_fail_setting(error, "columns", "a * in rows needs declared columns");
     survey->row = row = row->each && row->each->repeats ? row->each : row;
     if (row->count == 0)
         return weir_fail_setting(error, rows ? "rows" : "columns",

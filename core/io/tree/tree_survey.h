@@ -28,6 +28,7 @@ struct tree_survey {
     struct weir_schema columns;
     struct tree_node **column_nodes;
     const char **paths;
+    const char *absent_path; /* of the first column in the settings that the head lacks, or NULL */
 };
 
 /* It lives in the arena. */
