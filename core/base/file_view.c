@@ -322,6 +322,12 @@ static int stops_search(const char *folder, int cause)
 bool path_glob(const char *pattern, struct weir_arena *arena, const char ***paths, size_t *count,
                struct weir_error *error)
 {
+    /* glob would take it for one folder, and pass over the files at other depths. */
+    if (weir_starts_with(pattern, "**/") || strstr(pattern, "/**/"))
+        return weir_fail(
+            error,
+            "%s: a pattern cannot hold **; write */ for each level of folders, or use a for_each with recursive: true",
+            pattern);
     glob_t found = {.gl_opendir = open_folder,
                     .gl_readdir = read_folder,
                     .gl_closedir = close_folder,

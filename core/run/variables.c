@@ -103,6 +103,17 @@ const struct weir_parameter *variable_declared(const struct job_state *state, co
     return declared && !declared->is_derived ? declared : NULL;
 }
 
+/* The max() of no rows is NULL. No row is later than such a mark, so every later run would load nothing. */
+static bool may_be_null(const struct job_state *state, const struct weir_parameter *declared, struct weir_error *error)
+{
+    const struct weir_node *entry = weir_node_get(weir_node_get(state->plan->root, "parameters"), declared->name);
+    return !declared->is_kept || !*weir_parameter_written(entry) ||
+           weir_fail(
+               error,
+               "%s is kept, and would become NULL; use COALESCE to keep its old value, or declare it with value: null",
+               declared->name);
+}
+
 bool variable_set(struct job_state *state, struct step *step, const struct weir_parameter *given,
                   struct weir_error *error)
 {
@@ -114,7 +125,8 @@ bool variable_set(struct job_state *state, struct step *step, const struct weir_
     struct step *owner = unit_owner(step);
     size_t index = (size_t)(declared - state->plan->parameters);
     value.is_secret = given->is_secret;
-    bool done = variable_take(&value, given->is_null ? NULL : given->value, &arena, error) &&
+    bool done = (!given->is_null || !step || may_be_null(state, declared, error)) &&
+                variable_take(&value, given->is_null ? NULL : given->value, &arena, error) &&
                 (!value.is_kept || !owner || keep(state, owner, &value, &arena));
     value.pattern = given->pattern;
     struct change *change = done ? weir_alloc(arena.memory, sizeof *change) : NULL;

@@ -1,4 +1,5 @@
 #include "base/file_changes.h"
+#include "base/name_table.h"
 #include "run/runner.h"
 
 #include <string.h>
@@ -61,6 +62,21 @@ static const char *path_inside(const char *folder, const char *path, struct weir
     return weir_arena_format(arena, "%s%.*s", folder, (int)(end - name), name);
 }
 
+/* `overwrite` is for what was there before, not for one match to replace another. */
+static bool check_names_differ(const char **paths, size_t count, const char *to, struct weir_arena *arena,
+                               struct weir_error *error)
+{
+    struct name_table targets = {.arena = arena};
+    WEIR_EACH (path, paths, count) {
+        const char *target = path_inside(to, *path, arena), *other = target ? name_table_get(&targets, target) : NULL;
+        if (other)
+            return weir_fail_setting(error, "from", "%s and %s would both become %s", other, *path, target);
+        if (!target || !name_table_put(&targets, target, *path))
+            return false;
+    }
+    return true;
+}
+
 static bool act_on(struct attempt *attempt, enum file_action action, const char *from, const char *to,
                    struct weir_error *error)
 {
@@ -104,6 +120,8 @@ static bool run_file(struct attempt *attempt, struct weir_error *error)
     if (count > 1 && *weir_path_base_name(to))
         return weir_fail_setting(error, "to", "%zu paths match %s; end `to` with /, to put them in that folder", count,
                                  from);
+    if (count > 1 && *to && !check_names_differ(paths, count, to, &attempt->arena, error))
+        return false;
     /* A pattern may match the folder that its files go to. */
     WEIR_EACH (path, paths, count)
         if (!(is_pattern && *to && !*weir_path_base_name(to) && path_holds(*path, to)) &&
