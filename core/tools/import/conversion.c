@@ -61,12 +61,31 @@ const char *computed_property(struct conversion *conversion, const char *name)
     return text ? text : text_property(conversion, conversion->xml, name);
 }
 
-const char *folded(struct conversion *conversion, const char *name)
+/* No name starts with a line feed. */
+static const char *key_for_any_case(struct conversion *conversion, const char *name)
 {
-    char *copy = weir_arena_text(conversion->arena, name);
-    for (char *next = copy; next && *next; next++)
+    char *key = weir_arena_format(conversion->arena, "\n%s", name);
+    for (char *next = key; next && *next; next++)
         *next = (char)tolower((unsigned char)*next);
-    return copy ? copy : "";
+    return key ? key : "";
+}
+
+struct name_table columns_by_external(struct conversion *conversion, const struct xml *first_column,
+                                      const struct xml *first, const char *name_setting)
+{
+    struct name_table spellings = {.arena = conversion->arena}, columns = spellings;
+    for (const struct xml *external = first; external; external = xml_next(external)) {
+        const char *name = xml_setting(external, name_setting);
+        name_table_put(&spellings, name, name);
+        name_table_put(&spellings, key_for_any_case(conversion, name), name);
+    }
+    for (const struct xml *column = first_column; column; column = xml_next(column)) {
+        const char *name = external_name(conversion, column);
+        const char *spelling =
+            name_table_get(&spellings, name) ? name : name_table_get(&spellings, key_for_any_case(conversion, name));
+        name_table_put(&columns, spelling ? spelling : name, column);
+    }
+    return columns;
 }
 
 const struct xml *element_with_id(const struct conversion *conversion, const char *id)

@@ -128,8 +128,10 @@ const char *text_property(struct conversion *conversion, const struct xml *eleme
 const char *task_property(struct conversion *conversion, const char *name);
 /* What such an expression computes, with ${name} in it; or else the property as it was saved. */
 const char *computed_property(struct conversion *conversion, const char *name);
-/* A key that is the same for a name in any case. */
-const char *folded(struct conversion *conversion, const char *name);
+/* Files the columns of an input or output under the names of the file or table that they stand for, which is `first`
+ * and its siblings. A name in another case serves where none is the same. */
+struct name_table columns_by_external(struct conversion *conversion, const struct xml *first_column,
+                                      const struct xml *first, const char *name_setting);
 const struct xml *element_with_id(const struct conversion *conversion, const char *id);
 /* The name that the table or file has for a column, or else the column's own. */
 const char *external_name(const struct conversion *conversion, const struct xml *column);

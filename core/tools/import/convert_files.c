@@ -208,14 +208,13 @@ static struct stream written_columns(struct conversion *conversion, const struct
     struct importer *importer = conversion->importer;
     const struct stream *input = &conversion->inputs[0].stream;
     struct stream extended = stream_from(conversion, input, input->from, NULL);
-    struct name_table mapped = {.arena = conversion->arena};
+    struct name_table mapped = columns_by_external(conversion, xml_child(conversion->inputs[0].xml, "inputColumn"),
+                                                   file->first_column, "ObjectName");
     struct weir_node *extra = new_map(conversion);
     struct selection selection = {0};
-    XML_EACH (column, conversion->inputs[0].xml, "inputColumn")
-        name_table_put(&mapped, folded(conversion, external_name(conversion, column)), column);
     XML_EACH (xml, file->settings, "FlatFileColumn") {
         const char *name = xml_setting(xml, "ObjectName");
-        const struct xml *input_column = name_table_get(&mapped, folded(conversion, name));
+        const struct xml *input_column = name_table_get(&mapped, name);
         struct imported_column column =
             input_column ? need_column(conversion, input, lineage_of(input_column)) : (struct imported_column){0};
         const char *expression = text_written_for(importer, file, column);

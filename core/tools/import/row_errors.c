@@ -176,6 +176,9 @@ void set_row_errors(struct conversion *conversion, struct emitted component, con
         DIFFERS(conversion, "Its columns handled errors in different ways; now on_error: %s holds for all.", setting);
     if (handlings & REDIRECTS || handlings == IGNORES)
         set_text(conversion, component, "on_error", setting);
+    if (handlings > FAILS && weir_node_get(component.node, "date_order"))
+        DIFFERS(conversion, "Windows swapped the day and the month of a date that did not fit the locale's order. Such "
+                            "a date is now a row error; check date_order.");
     if (handlings & REDIRECTS)
         publish_redirected(conversion, output, error_stream(conversion, component, rows, output));
     else

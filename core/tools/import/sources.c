@@ -9,18 +9,16 @@
 struct stream read_columns(struct conversion *conversion, struct emitted source, const struct xml *first_external,
                            const char *name_setting)
 {
-    struct name_table passed_on = {.arena = conversion->arena};
+    struct name_table passed_on = columns_by_external(conversion, xml_child(output_at(conversion, 0), "outputColumn"),
+                                                      first_external, name_setting);
     struct stream stream = {.from = source.name};
-    XML_EACH (column, output_at(conversion, 0), "outputColumn") {
-        name_table_put(&passed_on, folded(conversion, external_name(conversion, column)), column);
-        if (!name_setting)
-            add_column(conversion, &stream, lineage_of(column), external_name(conversion, column), type_of(column));
-    }
+    XML_EACH (column, name_setting ? NULL : output_at(conversion, 0), "outputColumn")
+        add_column(conversion, &stream, lineage_of(column), external_name(conversion, column), type_of(column));
     for (const struct xml *external = first_external; external; external = xml_next(external)) {
         const char *name = xml_setting(external, name_setting);
-        const struct xml *column = name_table_get(&passed_on, folded(conversion, name));
+        const struct xml *column = name_table_get(&passed_on, name);
         add_column(conversion, &stream, column ? lineage_of(column) : "", name, type_of(column ? column : external));
-        name_table_put(&passed_on, folded(conversion, name), NULL);
+        name_table_put(&passed_on, name, NULL);
     }
     if (!stream.count)
         give_up(conversion, "the package lists no columns for it");
