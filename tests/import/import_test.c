@@ -1,4 +1,4 @@
-/* The parts of a package around its components: control flow, connections, old formats, and bad input. */
+/* The parts of a package around its components: connections, project files, old formats, and bad input. */
 #include "import/package.h"
 #include "support/folder.h"
 
@@ -10,58 +10,12 @@
 
 /* clang-format off */
 
-#define TASK(name, type, attributes, content)                                                                          \
-    "<DTS:Executable DTS:refId='" name "' DTS:ObjectName='" name "' DTS:ExecutableType='" type "' " attributes ">"     \
-    content "</DTS:Executable>"
-#define SQL_TASK(name, attributes, sql, bindings)                                                                      \
-    TASK(name, "Microsoft.ExecuteSQLTask", attributes, "<DTS:ObjectData><SQLTask:SqlTaskData SQLTask:Connection='{DB}' " \
-         "SQLTask:SqlStatementSource='" sql "'>" bindings "</SQLTask:SqlTaskData></DTS:ObjectData>")
-#define THEN(from, to, attributes) "<DTS:PrecedenceConstraint DTS:From='" from "' DTS:To='" to "' " attributes "/>"
-
 static struct package copying_package(void **state)
 {
     struct package package = new_package(*state, false);
     add_source(&package, "a", "Id:i4", "1\n");
     add_sink(&package, "out", "a", "a[Id]");
     return package;
-}
-
-static void tasks_follow_their_constraints(void **state)
-{
-    struct fixture *fixture = *state;
-    struct package package = copying_package(state);
-    const char *output, *tasks = weir_arena_format(&fixture->arena,
-        SQL_TASK("last", "", "INSERT INTO dbo.Log VALUES (?)",
-                 "<SQLTask:ParameterBinding SQLTask:ParameterName='0' SQLTask:DtsVariableName='User::Limit' "
-                 "SQLTask:ParameterDirection='Input'/>")
-        "%s" TASK("group", "STOCK:SEQUENCE", "", "%s")
-        SQL_TASK("make", "", "CREATE TABLE [dbo].[Log] (n int)&#xD;&#xA;GO&#xD;&#xA;INSERT INTO Log VALUES (1)", "")
-        SQL_TASK("clear", "", "TRUNCATE TABLE Log", "") SQL_TASK("off", "DTS:Disabled='True'", "DROP TABLE Log", "")
-        TASK("mail", "Microsoft.SendMailTask", "", "") "%s"
-        THEN("make", "clear", "") THEN("clear", "group", "") THEN("group", "Second", "") THEN("Second", "last", "")
-        THEN("Second", "Rescue", "DTS:Value='1'"),
-        data_flow_xml(&package, "Second"), data_flow_xml(&package, "First"), data_flow_xml(&package, "Rescue"));
-    const char *report = import_package(&package, tasks, 1), *project = read_file(fixture, "p.yaml");
-    assert_contains(report, "mail (SendMailTask): weir has no such task");
-    assert_contains(report, "rescue (Data Flow): It does not run, as it follows a failure");
-    assert_contains(project, "flows:\n  first:\n    sql_before:");
-    assert_contains(project, "x-flows-left-out:\n  rescue:");
-    assert_contains(project, "Limit: {type: int, value: 10}");
-    assert_int_equal(run_shell(fixture, &output, "weir run p.yaml"), 0);
-    assert_string_equal(sqlite_rows(fixture, "test.db", "SELECT n FROM Log"), "10\n");
-}
-
-static void sql_at_the_end_of_a_chain_stays_with_its_flow(void **state)
-{
-    struct package package = copying_package(state);
-    const char *report = import_package(&package, weir_arena_format(&package.fixture->arena,
-        "%s" SQL_TASK("tidy", "", "DELETE FROM One", "") SQL_TASK("clear", "", "DELETE FROM Two", "") "%s"
-        SQL_TASK("maybe", "", "DELETE FROM Three", "")
-        THEN("First", "tidy", "") THEN("clear", "Second", "") THEN("Second", "maybe", "DTS:EvalOp='1' DTS:Expression='@Limit > 5'"),
-        data_flow_xml(&package, "First"), data_flow_xml(&package, "Second")), 1);
-    assert_contains(report, "tidy (Execute SQL): It is in the sql_after of first.");
-    assert_contains(report, "clear (Execute SQL): It is in the sql_before of second.");
-    assert_contains(report, "It ran only when @Limit > 5. It was left out, as weir cannot test that condition.");
 }
 
 static const char *import_text_file(void **state, const char *settings, const char *columns, const char *content)
@@ -156,7 +110,7 @@ static void the_blowup_is_found_without_the_data(void **state)
     assert_contains(output, "load: no findings");
 }
 
-static void a_loop_over_files_becomes_a_pattern(void **state)
+static void a_loop_reads_each_file_by_its_settings(void **state)
 {
     struct fixture *fixture = *state;
     struct package package = new_package(fixture, false);
@@ -170,20 +124,21 @@ static void a_loop_over_files_becomes_a_pattern(void **state)
         OUTPUT("a", "errorRowDisposition='RedirectRow'", MAKES("a", "Rest", "str", "") MAKES("a", "Sum", "r8", ""))
         ERRORS("e", MAKES("e", "Zeile", "text", "")));
     add_component(&package, "name", "DerivedColumn", INPUT("d", "")
-        OUTPUT("n", "", MAKES("n", "File", "wstr", PROPERTY("Expression", "[RIGHT](@[User::File],6)"))));
+        OUTPUT("n", "", MAKES("n", "File", "wstr", PROPERTY("Expression", "[RIGHT](@[User::File],[FINDSTRING]([REVERSE](@[User::File]),\"\\\\\",1) - 1)"))));
     add_path(&package, "a", "d");
     add_sink(&package, "out", "n", "a[Sum],a[Rest],n[File]");
     add_sink(&package, "bad", "e", "e[Zeile]");
     write_file("x1.txt", "title\r\nother;names\r\n1,5;\"a;b\"\r\n;c;d\r\n");
-    write_file("x2.txt", "title\r\nother;names\r\nmany;e\r\n2;f\r\n");
+    write_file("X2.TXT", "title\r\nother;names\r\nmany;e\r\n2;f\r\n");
     const char *output;
     import_package(&package, weir_arena_format(&fixture->arena, TASK("each", "STOCK:FOREACHLOOP", "",
         "<Variable Namespace='User' ObjectName='File'><VariableValue DataType='8'/></Variable>"
         "<ForEachEnumerator><FEFEProperty Folder='D:\\in'/><FEFEProperty FileSpec='x*.txt'/></ForEachEnumerator>%s"
         "<ForEachVariableMapping VariableName='User::File'/>"), data_flow_xml(&package, "Flow")), 0);
-    assert_int_equal(run_shell(fixture, &output, "weir run p.yaml"), 0);
-    assert_string_equal(read_file(fixture, "out.csv"), "1.5,a;b,x1.txt\n0,c;d,x1.txt\n2,f,x2.txt\n");
-    assert_string_equal(read_file(fixture, "bad.csv"), "many;e\n");
+    assert_int_equal(run_shell(fixture, &output, "sed -i \"s/'Overwrite'>true/'Overwrite'>false/\" p.dtsx && "
+                                                 "weir import p.dtsx -o p.yaml --force --folder . && weir run p.yaml"), 0);
+    assert_string_equal(read_file(fixture, "data/out.csv"), "1.5,a;b,x1.txt\n0,c;d,x1.txt\n2,f,X2.TXT\n");
+    assert_string_equal(read_file(fixture, "data/bad.csv"), "many;e\n");
 }
 
 #define OLD(name, value) "<DTS:Property DTS:Name='" name "'>" value "</DTS:Property>"
@@ -274,7 +229,7 @@ static void a_project_folder_shares_its_files_and_no_password(void **state)
     assert_contains(project, "  q_flow:\n");
     assert_contains(
         project, "connections:\n  sales:\n    type: sqlserver\n    host: host\n    database: Sales\n    user: loader\n"
-                 "    password: ${env:SALES_PASSWORD}\n\nflows:");
+                 "    password: ${env:SALES_PASSWORD}\n\njobs:");
     assert_null(strstr(project, "hunter"));
     assert_null(strstr(output, "hunter"));
     assert_int_equal(run_shell(*state, &output, "weir check p.yaml"), 0);
@@ -336,7 +291,7 @@ static void any_project_can_be_pointed_elsewhere(void **state)
         "parameters: {folder: 'C:\\v1.0', file: 'D:\\In\\Old\\a.csv', share: '\\\\host\\in\\'}\n"
         "connections: {a: {type: odbc}, b: {type: odbc}}\n"
         "flows:\n  f:\n    sql_before:\n      a: TRUNCATE TABLE [stage].[T]; SELECT '[dbo].x', t.[y] FROM dbo.t\n"
-        "      b: TRUNCATE TABLE [stage].[T]; SELECT [a]]b] FROM [dbo].t\n",
+        "      b: TRUNCATE TABLE [stage].[T] SELECT [a]]b] FROM [dbo].t\n",
         &error);
     assert_false(weir_edit_point_connection(project, "b", "postgresql://me:secret@db/sales", &error));
     assert_true(weir_edit_point_connection(project, "b", "postgresql://db/sales", &error));
@@ -356,14 +311,12 @@ static void any_project_can_be_pointed_elsewhere(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(tasks_follow_their_constraints),
-        FIXTURE_TEST(sql_at_the_end_of_a_chain_stays_with_its_flow),
         FIXTURE_TEST(numbers_and_dates_are_read_by_the_locale_and_never_guessed),
         FIXTURE_TEST(a_fixed_width_header_is_one_row_wide),
         FIXTURE_TEST(a_file_that_was_not_overwritten_is_added_to),
         FIXTURE_TEST(a_secret_that_is_used_comes_from_the_environment),
         FIXTURE_TEST(the_blowup_is_found_without_the_data),
-        FIXTURE_TEST(a_loop_over_files_becomes_a_pattern),
+        FIXTURE_TEST(a_loop_reads_each_file_by_its_settings),
         FIXTURE_TEST(a_package_of_2008_goes_by_numbers),
         FIXTURE_TEST(a_placeholder_checks_but_does_not_run),
         FIXTURE_TEST(a_project_folder_shares_its_files_and_no_password),

@@ -20,6 +20,9 @@ struct package {
     OUTPUT(id, "isErrorOut='true'",                                                                                    \
            content "<outputColumn refId='" id "[Code]' name='Code' dataType='i4' specialFlags='1'/>"                   \
                    "<outputColumn refId='" id "[Column]' name='Column' dataType='i4' specialFlags='2'/>")
+#define TASK(name, type, attributes, content)                                                                          \
+    "<DTS:Executable DTS:refId='" name "' DTS:ObjectName='" name "' DTS:ExecutableType='" type "' " attributes         \
+    ">" content "</DTS:Executable>"
 #define ON_DATABASE "<connection connectionManagerID='{DB}'/>"
 
 /* It has a SQL Server connection, {DB}, and the variable User::Limit. */

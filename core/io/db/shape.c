@@ -31,6 +31,15 @@ bool database_describe_table(struct database *database, const char *table, struc
     return database->driver->describe_table(database, table, arena, shape, error) && index_names(shape, arena);
 }
 
+/* SQL Server gives no name to a column such as count(*). */
+static bool number_the_unnamed(struct database_shape *shape, struct weir_arena *arena)
+{
+    for (size_t i = 0; i < shape->count; i++)
+        if (!shape->columns[i].name[0])
+            shape->columns[i].name = weir_format(arena, "%zu", i + 1);
+    return !arena->exhausted;
+}
+
 bool database_describe(struct database *database, const struct database_read *read, struct weir_arena *arena,
                        struct sql_statement *query, struct database_shape *shape, struct weir_error *error)
 {
@@ -42,7 +51,8 @@ bool database_describe(struct database *database, const struct database_read *re
                (!shape->missing || fail_no_table(database, read->table, arena, error));
     return sql_check_query(driver->syntax, read->query, error) &&
            database_mark_parameters(driver, database->session->settings.plan, read->query, arena, query, error) &&
-           driver->describe_query(database, query, arena, shape, error) && index_names(shape, arena);
+           driver->describe_query(database, query, arena, shape, error) && number_the_unnamed(shape, arena) &&
+           index_names(shape, arena);
 }
 
 bool shape_find(const struct database_shape *shape, const char *table, const char *name, size_t *column,

@@ -370,6 +370,10 @@ struct variable *find_variable(const struct mention *mention, const char *name)
     struct variable *variable = NULL;
     for (size_t i = 0; *name && !variable && i < WEIR_COUNT(spaces); i++)
         variable = find_qualified(mention, weir_format(&importer->arena, "%s%s", spaces[i], name));
+    /* Outside expressions, packages spell a name in any case. */
+    for (struct variable *other = importer->current->latest_variable; other && !variable; other = other->earlier)
+        if (is_word(other->name, name))
+            variable = find_qualified(mention, other->name);
     if (variable || !weir_starts_with(name, "$Project::"))
         return variable;
     name = weir_format(&importer->arena, "%s", name);
