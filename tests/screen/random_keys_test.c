@@ -24,7 +24,7 @@ struct monkey {
     struct designer *designer;
     struct surface surface;
     uint64_t seed;
-    size_t steps_seen, counts_seen;
+    size_t steps_seen, counts_seen, highlights_seen;
 };
 
 /* The cursor and the mouse both pass over a heading. */
@@ -50,6 +50,7 @@ static void send(struct monkey *monkey, struct event event)
 {
     designer_handle(monkey->designer, &event);
     bar_servers(monkey->designer);
+    monkey->highlights_seen += monkey->designer->dialog && monkey->designer->dialog->highlights;
     designer_draw(monkey->designer, &monkey->surface);
     monkey->designer->request = REQUEST_NONE;
 }
@@ -60,9 +61,9 @@ static void pause_for_rows(struct monkey *monkey)
     enum { PATIENCE_MILLISECONDS = 500 };
     struct designer *designer = monkey->designer;
     send(monkey, (struct event){.kind = EVENT_NONE});
-    bool is_counting = designer->dialog && designer->dialog->waiting && designer->layout.focus == PANE_ROWS;
-    if (is_counting || designer->preview->fetch)
-        background_wait(is_counting ? designer->dialog->spec.work : designer->preview->fetch, PATIENCE_MILLISECONDS);
+    bool is_waiting = designer->dialog && designer->dialog->waiting;
+    if (is_waiting || designer->preview->fetch)
+        background_wait(is_waiting ? designer->dialog->spec.work : designer->preview->fetch, PATIENCE_MILLISECONDS);
     send(monkey, (struct event){.kind = EVENT_NONE});
     monkey->counts_seen += designer->dialog && designer->dialog->spec.subject.rows && designer->dialog->spec.work;
     monkey->steps_seen += shown_step_count(designer->preview) > 0;
@@ -90,6 +91,8 @@ static uint32_t random_key(struct monkey *monkey)
         return random_int(monkey, 2) ? PRESS_ENTER : 'a';
     if (scope == SCOPE_FLOW && random_int(monkey, 20) == 0)
         return 'p';
+    if (scope == SCOPE_FLOW && random_int(monkey, 8) == 0)
+        return (const uint32_t[]){'#', '%', 'c', 'f'}[random_int(monkey, 4)];
     if (scope == SCOPE_ROWS && random_int(monkey, 2))
         return (const uint32_t[]){PRESS_ENTER, PRESS_ENTER, 'l', 'c', 'a'}[random_int(monkey, 5)];
     if (random_int(monkey, scope == SCOPE_TYPING ? 3 : 30) == 0)
@@ -160,14 +163,16 @@ static void run_session(struct monkey *monkey)
 {
     static const struct weir_run_options options = {.threads = 2, .memory_budget = 64 << 20};
     struct fixture *fixture = monkey->fixture;
-    const char *output, *path = monkey->seed % 2 ? "join.yaml" : "job.yaml";
+    const char *output, *path = monkey->seed % 4 == 3 ? "tables.yaml" : monkey->seed % 2 ? "join.yaml" : "job.yaml";
     struct weir_error error = {0};
     fixture_empty_folder(fixture);
-    assert_int_equal(run_shell(fixture, &output,
-                               "cp '%s'/samples/data/*.csv '%s'/tests/screen/data/jo*.yaml . && "
-                               "sqlite3 shop.db 'create table towns(CustomerId integer, Town text)'",
-                               WEIR_SOURCE_DIR, WEIR_SOURCE_DIR),
-                     0);
+    assert_int_equal(
+        run_shell(
+            fixture, &output,
+            "cp '%s'/samples/data/*.csv '%s'/tests/screen/data/*.yaml . && rm endless.yaml starved.yaml small.yaml && "
+            "sqlite3 shop.db 'create table towns(CustomerId integer, Town text, ValidTo date)'",
+            WEIR_SOURCE_DIR, WEIR_SOURCE_DIR),
+        0);
     const char *original = read_file(fixture, path);
     monkey->designer = designer_create(fixture->host, &options, NULL, &error);
     assert_true(monkey->designer && designer_open(monkey->designer, &path, 1, &error));
@@ -209,7 +214,7 @@ static void random_events_break_nothing(void **state)
         monkey.seed = session;
         run_session(&monkey);
     }
-    assert_true(getenv("WEIR_RANDOM_KEYS") || (monkey.steps_seen && monkey.counts_seen));
+    assert_true(getenv("WEIR_RANDOM_KEYS") || (monkey.steps_seen && monkey.counts_seen && monkey.highlights_seen));
 }
 
 int main(void)

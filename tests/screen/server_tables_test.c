@@ -9,7 +9,8 @@
 static void type_keys(struct designer *designer, const char *keys)
 {
     for (; *keys; keys++) {
-        designer_handle(designer, &(struct event){.kind = EVENT_KEY, .key = *keys == '\n' ? PRESS_ENTER : (uint32_t)*keys});
+        designer_handle(designer,
+                        &(struct event){.kind = EVENT_KEY, .key = *keys == '\n' ? PRESS_ENTER : (uint32_t)*keys});
         while (designer->dialog && designer->dialog->waiting) {
             usleep(1000);
             designer_handle(designer, &(struct event){.kind = EVENT_NONE});
@@ -48,18 +49,22 @@ static void a_lookup_fetches_its_columns(void **state)
 static void the_wizard_builds_a_load_that_keeps_history(void **state)
 {
     struct fixture *fixture = *state;
-    postgres_rows(fixture, "create table dim(id serial, customer_id int, \"Full Name\" text, city text, valid_from timestamptz(0), valid_to timestamptz(0), is_current boolean);"
+    postgres_rows(fixture, "create table dim(id serial, customer_id int, \"Full Name\" text, city text, valid_from "
+                           "timestamptz(0), valid_to timestamptz(0), is_current boolean);"
                            "create unique index on dim(customer_id) where is_current");
     const char *text = design(fixture, "ascd\nstore\ndim\n\njjj\n1g\n");
     run_successfully(fixture, text, NULL);
     write_file("in.csv", "CustomerId,FullName,City\n1,Ada,Bonn\n2,Bob,Rome\n3,Cy,Lima\n");
     run_successfully(fixture, text, NULL);
-    assert_string_equal(postgres_rows(fixture, "select customer_id, \"Full Name\", city, is_current, valid_to is null from dim order by 1, 4"),
-                        "1|Ada|Oslo|f|f\n1|Ada|Bonn|t|t\n2|Bob|Rome|t|t\n3|Cy|Lima|t|t\n");
+    assert_string_equal(
+        postgres_rows(fixture,
+                      "select customer_id, \"Full Name\", city, is_current, valid_to is null from dim order by 1, 4"),
+        "1|Ada|Oslo|f|f\n1|Ada|Bonn|t|t\n2|Bob|Rome|t|t\n3|Cy|Lima|t|t\n");
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {FIXTURE_TEST(a_lookup_fetches_its_columns), FIXTURE_TEST(the_wizard_builds_a_load_that_keeps_history)};
+    const struct CMUnitTest tests[] = {FIXTURE_TEST(a_lookup_fetches_its_columns),
+                                       FIXTURE_TEST(the_wizard_builds_a_load_that_keeps_history)};
     return cmocka_run_group_tests(tests, postgres_server_start, postgres_server_stop);
 }

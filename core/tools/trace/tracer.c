@@ -7,7 +7,7 @@
 enum { POLL_MILLISECONDS = 20 };
 
 /* A name that no edit gives. */
-#define TABLE_OF "the table of %s"
+#define TABLE_OF "the table of "
 
 static struct probe *add_probe(struct tracer *tracer, const struct weir_component *component, size_t output,
                                struct probe like)
@@ -145,7 +145,8 @@ static void probe_partner(struct tracer *tracer, const struct weir_component *co
         return;
     const struct weir_input *other = keys[!side].input == WEIR_OWN_TABLE ? NULL : &component->inputs[keys[!side].input];
     const struct weir_component *from =
-        other ? other->from : weir_flow_component(tracer->flow, weir_format(&tracer->arena, TABLE_OF, component->name));
+        other ? other->from
+              : weir_flow_component(tracer->flow, weir_format(&tracer->arena, TABLE_OF "%s", component->name));
     const char *table = weir_node_text(component->node, "table");
     station->partner_name = other ? other->written : table ? table : "its query";
     if (from && from->internal->runnable)
@@ -224,7 +225,7 @@ static bool add_table_sources(struct tracer *tracer, const struct weir_node *flo
         for (size_t i = 0; i < WEIR_COUNT(keys); i++)
             if (weir_node_get(component, keys[i][0]))
                 weir_value_add(arena, source, keys[i][1], weir_node_get(component, keys[i][0]));
-        weir_value_add(arena, all, weir_format(arena, TABLE_OF, component->key), source);
+        weir_value_add(arena, all, weir_format(arena, TABLE_OF "%s", component->key), source);
     }
     return !arena->exhausted &&
            (all->count == components->count ||
@@ -280,7 +281,7 @@ static bool place_keys(struct tracer *tracer, const struct weir_trace_request *r
         return false;
     for (size_t rank = flow->component_count; !request->output && !component && rank--;) {
         const struct weir_component *each = &flow->components[flow->upstream_first[rank]];
-        if (each->output_count && !weir_starts_with(each->name, "the table of ") &&
+        if (each->output_count && !weir_starts_with(each->name, TABLE_OF) &&
             !lacking_key(each->outputs, request, &spelling))
             component = each;
     }
@@ -299,9 +300,23 @@ static bool place_keys(struct tracer *tracer, const struct weir_trace_request *r
     return !tracer->arena.exhausted;
 }
 
-bool weir_trace_row(const struct weir_project *project, const struct weir_run_options *given,
-                    const struct weir_trace_request *request, struct weir_arena *arena, struct weir_trace *trace,
-                    struct weir_error *error)
+/* Where a key is converted or trimmed and no row comes out with it, the row may have been dropped before that.
+ * Gives the output to start again from, or NULL. */
+static const char *earlier_start(const struct tracer *tracer, const struct weir_trace_request *request,
+                                 const struct weir_trace *trace, struct weir_arena *arena)
+{
+    const struct weir_component *start = trace->count == 1 && trace->steps->fate == WEIR_ROW_ABSENT
+                                             ? weir_flow_component(tracer->flow, trace->steps->component)
+                                             : NULL;
+    const struct weir_output *before = start && start->input_count ? weir_input_source(start->inputs) : NULL;
+    return before && !lacking_key(before, request, &(struct weir_spelling){0})
+               ? weir_format(arena, "%s", start->inputs->written)
+               : NULL;
+}
+
+static bool trace_from(const struct weir_project *project, const struct weir_run_options *given,
+                       struct weir_trace_request *request, struct weir_arena *arena, struct weir_trace *trace,
+                       struct weir_error *error)
 {
     struct tracer tracer = {.arena.memory = arena->memory};
     struct weir_run_options options = *given;
@@ -313,6 +328,7 @@ bool weir_trace_row(const struct weir_project *project, const struct weir_run_op
     while (traced && (probe_downstream(&tracer), tracer.has_new_probes))
         traced = run_once(&tracer, options, error);
     traced = traced && tell_story(&tracer, arena, trace) && !tracer.arena.exhausted;
+    request->output = traced ? earlier_start(&tracer, request, trace, arena) : NULL;
     for (size_t i = 0; tracer.stations && i < tracer.flow->component_count; i++)
         for (size_t output = 0; tracer.stations[i].watching && output < tracer.flow->components[i].output_count;
              output++)
@@ -323,4 +339,15 @@ bool weir_trace_row(const struct weir_project *project, const struct weir_run_op
         weir_project_free(tracer.project);
     weir_arena_clear(&tracer.arena);
     return traced;
+}
+
+bool weir_trace_row(const struct weir_project *project, const struct weir_run_options *options,
+                    const struct weir_trace_request *request, struct weir_arena *arena, struct weir_trace *trace,
+                    struct weir_error *error)
+{
+    struct weir_trace_request next = *request;
+    bool traced;
+    while ((traced = trace_from(project, options, &next, arena, trace, error)) && next.output)
+        continue;
+    return traced && !arena->exhausted;
 }

@@ -77,8 +77,12 @@ int propose_successor(const struct weir_schema *before, size_t gone, const struc
     const char *old = bare_name(arena, before->fields[gone].name);
     size_t old_gap, gap, candidates = 0;
     const char *old_place = place_of(before, gone, found, &old_gap);
-    WEIR_EACH (field, found->fields, found->count)
-        candidates += weir_schema_find(before, field->name) < 0;
+    size_t of_its_kind = 0;
+    WEIR_EACH (field, found->fields, found->count) {
+        bool is_new = weir_schema_find(before, field->name) < 0;
+        candidates += is_new;
+        of_its_kind += is_new && field->type.kind == before->fields[gone].type.kind;
+    }
     /* Places mean nothing where only some columns were declared. */
     bool has_places = 2 * candidates <= found->count || before->count == found->count;
     int best = -1, best_score = 0;
@@ -92,7 +96,7 @@ int propose_successor(const struct weir_schema *before, size_t gone, const struc
             has_places && weir_names_match(place_of(found, i, before, &gap), old_place) && gap == old_gap;
         bool is_alike = spelling.best || (*old && *name && (strstr(name, old) || strstr(old, name)));
         int score = 8 * same_text(name, old) + 4 * is_in_place + 2 * is_alike +
-                    (candidates == 1 && found->fields[i].type.kind == before->fields[gone].type.kind);
+                    (of_its_kind == 1 && found->fields[i].type.kind == before->fields[gone].type.kind);
         if (score > best_score) {
             best = (int)i;
             best_score = score;

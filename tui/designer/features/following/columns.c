@@ -185,7 +185,7 @@ static void follow_columns(struct designer *designer)
 
 // clang-format off
 static const struct action follow_rows[] = {
-    {.name = "column.follow", .keys = "*", .scopes = SCOPE_FLOW, .hint = "follow", .hint_rank = 2,
+    {.name = "column.follow", .keys = "%", .scopes = SCOPE_FLOW, .hint = "follow", .hint_rank = 2,
      .label = "Follow a column: light up its way, or rename it", .synonyms = "lineage, impact, where used, rename column",
      .why_not = needs_known_columns, .run = follow_columns},
 };

@@ -13,9 +13,25 @@ static struct breakpoint *breakpoint_of(const struct designer *designer, const c
     return NULL;
 }
 
+static bool has_wire(const struct weir_flow *flow, const char *output, struct weir_arena *arena)
+{
+    WEIR_EACH (reader, flow->components, flow->component_count)
+        WEIR_EACH (input, reader->inputs, reader->input_count)
+            if (input->from && same_text(output_name(arena, input->from, input->output), output))
+                return true;
+    return false;
+}
+
 void show_breakpoints(struct designer *designer)
 {
     const struct weir_flow *job = designer->view.flow;
+    struct runs *runs = designer->runs;
+    /* One whose wire has gone could not be selected again. */
+    for (size_t i = job ? runs->breakpoint_count : 0; i--;) {
+        struct breakpoint *each = &runs->breakpoints[i];
+        if (each->output && same_text(each->job, designer->flow) && !has_wire(job, each->output, &designer->scratch))
+            *each = runs->breakpoints[--runs->breakpoint_count];
+    }
     for (size_t i = 0; job && i < job->component_count; i++)
         designer->view.has_breakpoint[i] = breakpoint_of(designer, job->components[i].name);
 }
