@@ -72,7 +72,10 @@ static const struct weir_property todo_property = {
 const struct weir_property *const weir_common_properties[] = {
     PROPERTY(.key = "max_buffer_rows", .kind = WEIR_PROPERTY_INT, .min = 1, .max = MAX_BUFFER_ROWS, .advanced = true,
              .help = "Buffers into and out of this component are handed on once they hold this many rows"),
-    &note_property, &todo_property, NULL};
+    &note_property, &todo_property,
+    PROPERTY(.key = "group", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
+             .help = "Components with the same group are drawn in one frame, which can be folded"),
+    NULL};
 
 const struct weir_property *const weir_flow_properties[] = {
     PROPERTY(.key = "buffer_rows", .kind = WEIR_PROPERTY_INT, .min = 1, .max = MAX_BUFFER_ROWS,

@@ -1,6 +1,7 @@
 /* Checks a project's top level, and makes its plan. */
 #include "plan/checker.h"
 #include "plan/registry.h"
+#include "project/parts.h"
 #include "project/project_document.h"
 
 #include <string.h>
@@ -219,9 +220,14 @@ struct weir_plan *plan_check(const struct weir_project *project, const struct ch
     checker->plan.now = facts->now;
     facts_copy_texts(facts, &checker->arena);
     checker->plan.path = weir_arena_text(&checker->arena, weir_project_path(project));
-    checker->document = project_share_document(project);
-    if (checker->plan.path) {
-        checker->plan.root = checker->plan.written = weir_document_root(checker->document);
+    /* A run has put the parts in place already, so that they cannot change under it. */
+    struct weir_project *whole = request->variables ? NULL : project_with_parts(project);
+    checker->document = project_share_document(whole ? whole : project);
+    checker->arena.exhausted |= !whole && !request->variables;
+    weir_project_free(whole);
+    if (!checker->arena.exhausted) {
+        checker->plan.root = weir_document_root(checker->document);
+        checker->plan.written = weir_project_root(project);
         checker->plan.environment = request->options.environment;
         check_project(checker);
     }

@@ -396,6 +396,7 @@ void weir_document_free(struct weir_document *document)
 {
     if (!document || atomic_fetch_sub(&document->owners, 1) > 1)
         return;
+    weir_document_free(document->written);
     weir_arena_clear(&document->arena);
     weir_free(document);
 }

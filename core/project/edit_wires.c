@@ -1,4 +1,4 @@
-#include "project/flow_draft.h"
+#include "project/parts.h"
 #include "weir/plan.h"
 
 #include <string.h>
@@ -26,6 +26,8 @@ static bool check_source(struct flow_draft *flow, const char *from, struct weir_
     if (!end.component && flow->is_job)
         return weir_fail(flow->draft.error, "%s is not beside %s; a wire cannot enter or leave a container", from,
                          reader->key);
+    if (!end.component && strchr(from, '/'))
+        return weir_fail(flow->draft.error, "%s is inside a part, and is not one of its outputs", from);
     if (!end.component)
         return weir_fail(flow->draft.error, "there is no component %s", from);
     if (!wire_output(flow, end))
@@ -95,12 +97,14 @@ bool weir_edit_wire(struct weir_project *project, const char *flow, const char *
                     const char *property, struct weir_error *error)
 {
     struct flow_draft edit;
-    return draft_finish(&edit.draft, flow_draft_begin(&edit, project, flow, error) &&
-                                         wire(&edit, from, flow_component(&edit, reader), property));
+    return draft_finish(&edit.draft,
+                        flow_draft_begin(&edit, project, flow, error) &&
+                            wire(&edit, written_output(&edit, from), flow_component(&edit, reader), property));
 }
 
 static bool find_wire(struct flow_draft *flow, const char *reader, size_t input, struct draft_wire *found)
 {
+    find_written_input(flow, &reader, &input);
     struct weir_node *component = flow_component(flow, reader);
     if (component && wire_at(flow, component, input, found))
         return true;

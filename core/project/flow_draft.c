@@ -57,6 +57,12 @@ static struct weir_node *find_task(struct flow_draft *flow, struct weir_node *ow
 
 struct weir_node *flow_component(struct flow_draft *flow, const char *name)
 {
+    struct weir_label use = weir_label_format("%.*s", (int)strcspn(name, "/"), name);
+    const char *part = weir_node_text(value_get(flow->components, use.text), "path");
+    if (!flow->is_job && part && !value_get(flow->components, name)) {
+        weir_fail(flow->draft.error, "%s is inside a part; open %s to change it", name, part);
+        return NULL;
+    }
     if (!flow->is_job)
         return draft_find(&flow->draft, flow->components, "component", name);
     struct weir_node *task = find_task(flow, flow->node, name);

@@ -47,6 +47,7 @@ struct weir_document {
     const char *text;
     size_t length;
     const struct weir_node_place *root; /* NULL when the text holds no value */
+    struct weir_document *written;      /* if this one has its parts in place, the one that it was made from */
 };
 
 size_t byte_order_mark_length(const char *text);

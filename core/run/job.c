@@ -1,5 +1,6 @@
 /* Runs a project's job. A project without one has a job of its flows in order. The whole job is checked first, and each
  * flow again just before it runs, since an earlier task may have made its sources. */
+#include "project/parts.h"
 #include "run/job_state.h"
 
 #include "base/file.h"
@@ -110,7 +111,9 @@ bool attempt_run_job(struct attempt *attempt, const char *path, const char *job,
         return weir_fail(error, "jobs may run each other %d deep; look for a circle", WEIR_MAX_NESTING);
     if (!path)
         return run_own_job(step, job, values, value_count, error);
-    struct weir_project *project = weir_project_load(attempt->run->host, path, error);
+    struct weir_project *written = weir_project_load(attempt->run->host, path, error);
+    struct weir_project *project = written ? project_with_parts(written) : NULL;
+    weir_project_free(written);
     if (!project)
         return false;
     struct job_state given = {.run = attempt->run, .units = attempt->job->state->units, .project = project};

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "exec/machine.h"
-#include "project/project_document.h"
+#include "project/parts.h"
 
 #include <signal.h>
 #include <string.h>
@@ -111,7 +111,7 @@ struct weir_run *weir_run_start(const struct weir_project *project, const struct
     memory_open_account(&run->buffers, &run->memory);
     attempt_open(&run->whole);
     condition_init(&run->has_ended);
-    run->project = project_copy(project);
+    run->project = project_with_parts(project);
     if (run->project && copy_options(run, options) &&
         (!options->preview || weir_run_tap(run, options->preview, options->preview_rows)) && start_thread(run, error))
         return run;

@@ -137,7 +137,7 @@ static void the_sweep_has_every_component(void **state)
 {
     const struct weir_component_type *type;
     for (size_t i = 0; (type = weir_component_type_at(i)); i++)
-        if (strcmp(type->name, "placeholder") != 0 &&
+        if (strcmp(type->name, "placeholder") != 0 && !weir_starts_with(type->name, "part_") &&
             run_shell(*state, NULL,
                       "grep -qw 'type: %s' '" WEIR_SOURCE_DIR "'/samples/*.yaml '" WEIR_SOURCE_DIR
                       "'/tests/flows/*.yaml",

@@ -8,7 +8,7 @@
 
 static struct canvas_item box_named(const struct diagram *diagram, const char *name)
 {
-    for (size_t i = 0; diagram && i < diagram->box_count; i++)
+    for (size_t i = 0; diagram && i < diagram->node_count; i++)
         if (strcmp(diagram->boxes[i].name, name) == 0)
             return box_item(i);
     return NO_ITEM;
@@ -20,7 +20,7 @@ struct canvas_item diagram_box_nearest(const struct diagram *diagram, struct are
     int min_distance = INT_MAX;
     for (size_t i = 0; i < diagram->box_count; i++) {
         int distance = area_distance(diagram->boxes[i].area, area);
-        if (distance < min_distance) {
+        if (distance < min_distance && box_is_reachable(diagram, i)) {
             min_distance = distance;
             nearest = box_item(i);
         }
@@ -106,7 +106,7 @@ bool canvas_print(struct canvas *canvas, bool ascii, struct weir_text *text)
 
 static bool has_box(const struct canvas *canvas, size_t node)
 {
-    return canvas->diagram && node < canvas->diagram->box_count;
+    return canvas->diagram && node < canvas->diagram->node_count;
 }
 
 void canvas_select(struct canvas *canvas, struct canvas_item item)

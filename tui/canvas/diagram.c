@@ -64,10 +64,16 @@ struct canvas_item box_item(size_t node)
     return (struct canvas_item){ITEM_BOX, node, 0};
 }
 
+bool box_is_reachable(const struct diagram *diagram, size_t index)
+{
+    const struct drawn_box *fold = diagram->boxes[index].fold;
+    return index < diagram->node_count && (!fold || fold->node->face == index);
+}
+
 const struct drawn_box *diagram_box_at(const struct diagram *diagram, struct point point)
 {
     for (size_t i = diagram->box_count; i-- > 0;)
-        if (area_holds(diagram->boxes[i].area, point.x, point.y))
+        if (box_is_reachable(diagram, i) && area_holds(diagram->boxes[i].area, point.x, point.y))
             return &diagram->boxes[i];
     return NULL;
 }
@@ -87,10 +93,11 @@ struct box_port *box_output(const struct drawn_box *box, size_t id)
 
 static bool shape_boxes(struct diagram *diagram, const struct canvas_graph *graph)
 {
-    diagram->boxes = WEIR_ARENA_NEW(&diagram->arena, struct drawn_box, graph->node_count);
+    diagram->boxes = WEIR_ARENA_NEW(&diagram->arena, struct drawn_box, graph->node_count + graph->group_count);
     if (!diagram->boxes)
         return false;
-    diagram->box_count = graph->node_count;
+    diagram->node_count = graph->node_count;
+    diagram->box_count = graph->node_count + graph->group_count;
     int nets = 0;
     for (size_t i = 0; i < diagram->box_count; i++) {
         struct drawn_box *box = &diagram->boxes[i];
@@ -148,7 +155,7 @@ static struct area measure(const struct diagram *diagram)
     struct area extent = {0};
     WEIR_EACH (box, diagram->boxes, diagram->box_count) {
         struct area drawn = box->area;
-        if (diagram->compact && !box->input_count && !box->node->is_frame)
+        if (diagram->compact && !box->input_count && !box->node->is_frame && !box->gate)
             drawn = (struct area){drawn.x, drawn.y + 1, drawn.width, 1};
         extent = area_union(extent, drawn);
         WEIR_EACH (port, box->outputs, box->output_count)
@@ -227,7 +234,7 @@ struct diagram *diagram_create(struct weir_memory *memory, const struct canvas_g
     diagram->arena.memory = memory;
     diagram->compact = compact;
     diagram->graph_name = weir_arena_text(&diagram->arena, graph->name);
-    bool has_frames = false;
+    bool has_frames = graph->group_count;
     WEIR_EACH (node, graph->nodes, graph->node_count)
         has_frames |= node->is_frame;
 

@@ -49,6 +49,8 @@ struct drawn_box {
     size_t input_count, output_count;
     struct box_port **row; /* room to sort either in */
     bool has_fixed_ports;
+    enum { GATE_NONE, GATE_IN, GATE_OUT } gate; /* it only marks where a wire crosses a group's frame */
+    const struct drawn_box *fold;               /* the folded group that hides it, and whose area it has; or NULL */
     int tag_line;        /* where its tag goes: beside the name, or beside a subtitle that is shorter */
     int head_height;     /* the lines down to the end of its note; in a frame, other boxes follow */
     struct point origin; /* of the positions in the frame that it lies in */
@@ -74,10 +76,10 @@ struct diagram {
     struct weir_arena arena;
     const char *graph_name;
     bool compact, has_pins;
-    bool omits_wires;        /* routing them would take too long, so their paths are empty */
-    struct drawn_box *boxes; /* one for each node, in the same order */
-    size_t box_count;
-    struct drawn_wire *wires; /* one for each edge, likewise */
+    bool omits_wires;             /* routing them would take too long, so their paths are empty */
+    struct drawn_box *boxes;      /* one for each node, in the same order */
+    size_t box_count, node_count; /* with the groups, and without */
+    struct drawn_wire *wires;     /* one for each edge, likewise */
     size_t wire_count;
     struct plane plane;
     struct area extent;
@@ -93,6 +95,11 @@ void diagram_free(struct diagram *diagram);
 static inline int wire_net(const struct drawn_wire *wire)
 {
     return wire->input->bus ? wire->input->bus : wire->output->net;
+}
+
+static inline const struct drawn_box *box_shown(const struct drawn_box *box)
+{
+    return box->fold ? box->fold : box;
 }
 
 struct point output_point(const struct drawn_box *box, const struct box_port *port);
@@ -112,7 +119,9 @@ struct canvas_item box_item(size_t node);
 struct box_port *box_output(const struct drawn_box *box, size_t id);
 
 struct canvas_item diagram_box_nearest(const struct diagram *diagram, struct area area);
-/* The innermost box that holds the point, or NULL. */
+/* Whether the keys and the mouse can come to it. */
+bool box_is_reachable(const struct diagram *diagram, size_t index);
+/* The innermost reachable box that holds the point, or NULL. */
 const struct drawn_box *diagram_box_at(const struct diagram *diagram, struct point point);
 
 /* These give false when out of memory. */

@@ -63,7 +63,9 @@ struct graph_node {
     size_t input_count, output_count;
     bool inputs_are_a_list;         /* so they are numbered if drawn out of order, and many arrive on one bus */
     bool is_frame;                  /* it is drawn around the nodes that lie in it */
-    const struct graph_node *frame; /* an earlier node that it lies in, or NULL; an edge stays in one frame */
+    const struct graph_node *frame; /* the node that it lies in, or NULL; an edge can leave only a group */
+    bool is_folded;                 /* a group that is no frame just now, but hides its nodes, */
+    size_t face;                    /* and the one of them that is selected in its stead */
     bool has_position;              /* otherwise it is placed automatically */
     struct point position;          /* among the others in its frame */
     struct node_look look;
@@ -80,6 +82,7 @@ struct canvas_graph {
     const char *name;
     struct graph_node *nodes;
     size_t node_count;
+    size_t group_count; /* frames after those nodes, which have no ports, lie in no other, and cannot be selected */
     struct graph_edge *edges; /* in order of `to`, and then of its inputs */
     size_t edge_count;
     const size_t *upstream_first;  /* the nodes' indexes, each after all that have an edge to it */

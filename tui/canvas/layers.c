@@ -11,8 +11,8 @@ static void stack_boxes(const struct diagram *diagram, const size_t *upstream_fi
         WEIR_EACH (input, diagram->boxes[*index].inputs, diagram->boxes[*index].input_count)
             if (input->wire)
                 layer = larger(layer, layer_of[input->wire->from] + 1);
-        if (layer >= 0)
-            layer_of[*index] = layer;
+        if (layer >= 0 || diagram->boxes[*index].gate == GATE_IN)
+            layer_of[*index] = larger(layer, 0);
     }
 }
 
@@ -38,6 +38,12 @@ static bool assign_layers(struct weir_arena *arena, const struct diagram *diagra
                 lowest[input->wire->from] = smaller(lowest[input->wire->from], layer_of[box] - 1);
     }
     stack_boxes(diagram, upstream_first, layer_of);
+    int last = 0;
+    for (size_t i = 0; i < diagram->box_count; i++)
+        last = larger(last, layer_of[i]);
+    for (size_t i = 0; i < diagram->box_count; i++)
+        if (diagram->boxes[i].gate == GATE_OUT)
+            layer_of[i] = last;
     return true;
 }
 
@@ -126,6 +132,10 @@ static bool find_main_paths(struct layers *layers, const struct diagram *diagram
                 link->vertices[ABOVE]->is_main = link->vertices[BELOW]->is_main = true;
         }
     }
+    WEIR_EACH (layer, layers->layers, (size_t)layers->count)
+        for (int i = 0; i < layer->count; i++)
+            for (const struct link *link = layer->vertices[i]->links[ABOVE]; link; link = link->next[ABOVE])
+                layer->vertices[i]->is_fed |= link->vertices[ABOVE]->is_main || link->vertices[ABOVE]->is_fed;
     return true;
 }
 

@@ -58,7 +58,7 @@ void canvas_draw_minimap(struct canvas *canvas, struct surface *surface)
     for (int problems = 0; problems <= 1; problems++)
         WEIR_EACH (box, canvas->diagram->boxes, canvas->diagram->box_count) {
             struct point cell = cell_of_box(canvas, box);
-            if (problems == (box->node->look.style == STYLE_ERROR))
+            if (!box->fold && !box->has_fixed_ports && problems == (box->node->look.style == STYLE_ERROR))
                 surface_put(surface, map, cell.x, cell.y, problems ? U'✗' : U'□', box->node->look.style);
         }
     if (canvas->selected.kind != ITEM_NONE) {

@@ -13,9 +13,11 @@ static bool are_wired(const struct diagram *diagram, size_t one, size_t other)
     const struct graph_node *first = diagram->boxes[one].node, *second = diagram->boxes[other].node;
     if (first->frame == second || second->frame == first)
         return true;
-    WEIR_EACH (wire, diagram->wires, diagram->wire_count)
-        if ((wire->from == one && wire->to == other) || (wire->from == other && wire->to == one))
-            return true;
+    const struct drawn_box *ends[] = {box_shown(&diagram->boxes[one]), box_shown(&diagram->boxes[other])};
+    for (int end = 0; end < 2; end++)
+        WEIR_EACH (input, ends[end]->inputs, ends[end]->input_count)
+            if (input->wire && box_shown(&diagram->boxes[input->wire->from]) == ends[!end])
+                return true;
     return false;
 }
 
@@ -51,7 +53,7 @@ static struct canvas_item neighbour_of_box(const struct diagram *diagram, size_t
     for (size_t i = 0; i < diagram->box_count; i++) {
         int distance = is_vertical ? distance_along(diagram, box, i, way)
                                    : distance_across(diagram->boxes[box].area, diagram->boxes[i].area, way);
-        if (distance < min_distance) {
+        if (distance < min_distance && box_is_reachable(diagram, i)) {
             min_distance = distance;
             best = i;
         }
@@ -90,13 +92,19 @@ struct canvas_item canvas_neighbour(const struct canvas *canvas, struct canvas_i
     return neighbour_of_wire(diagram, wire, direction == DIRECTION_RIGHT ? 1 : -1);
 }
 
+static bool is_wire_of(const struct diagram *diagram, const struct drawn_wire *wire, size_t box)
+{
+    const struct drawn_box *shown = box_shown(&diagram->boxes[box]);
+    return (box_shown(&diagram->boxes[wire->from]) == shown) != (box_shown(&diagram->boxes[wire->to]) == shown);
+}
+
 void canvas_cycle_wires(struct canvas *canvas, int way)
 {
     const struct diagram *diagram = canvas->diagram;
     if (canvas->selected.kind == ITEM_NONE)
         return;
     const struct drawn_wire *wire = diagram_wire(diagram, canvas->selected);
-    if (!wire || (wire->from != canvas->cycled_box && wire->to != canvas->cycled_box))
+    if (!wire || canvas->cycled_box >= diagram->node_count || !is_wire_of(diagram, wire, canvas->cycled_box))
         canvas->cycled_box = canvas->selected.node;
 
     /* The box itself has the place after the last wire. */
@@ -105,7 +113,7 @@ void canvas_cycle_wires(struct canvas *canvas, int way)
     do {
         place = (place + (way < 0 ? places - 1 : 1)) % places;
         wire = place < diagram->wire_count ? &diagram->wires[place] : NULL;
-    } while (wire && wire->from != canvas->cycled_box && wire->to != canvas->cycled_box);
+    } while (wire && !is_wire_of(diagram, wire, canvas->cycled_box));
     canvas_select(canvas, wire ? wire_item(wire) : box_item(canvas->cycled_box));
 }
 
@@ -117,7 +125,7 @@ struct point canvas_point_at(const struct canvas *canvas, int x, int y)
 static struct canvas_item item_on_box(const struct diagram *diagram, size_t index, struct point point)
 {
     const struct drawn_box *box = &diagram->boxes[index];
-    WEIR_EACH (port, box->inputs, box->input_count) {
+    WEIR_EACH (port, box_shown(box)->inputs, box_shown(box)->input_count) {
         struct point at = input_point(box, port);
         if (port->wire && at.x == point.x && at.y == point.y)
             return wire_item(port->wire);

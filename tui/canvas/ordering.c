@@ -17,6 +17,7 @@ struct ordering {
     struct link_ends *ends;
     int *best; /* the places of each vertex and its ports */
     size_t fewest;
+    double side_weight; /* more than any place, while vertices must stay on their usual sides; else 0 */
 };
 
 static struct box_port *ports_of(const struct vertex *vertex, enum link_side side, size_t *count)
@@ -44,9 +45,16 @@ static int compare_keys(const void *left_address, const void *right_address)
     return left->key < right->key ? -1 : left->key > right->key ? 1 : left->place - right->place;
 }
 
-/* Nodes with no neighbour on that side keep their places. */
-static void sort_layer(struct layer *layer, enum link_side side, struct vertex **moving)
+/* What feeds the main path belongs on its left, and what it feeds on its right. */
+static int usual_side(const struct vertex *vertex)
 {
+    return vertex->is_main ? 0 : vertex->is_fed ? 1 : -1;
+}
+
+/* Nodes with no neighbour on that side keep their places. */
+static void sort_layer(const struct ordering *ordering, struct layer *layer, enum link_side side)
+{
+    struct vertex **moving = ordering->moving;
     size_t count = 0;
     for (int i = 0; i < layer->count; i++) {
         struct vertex *vertex = layer->vertices[i];
@@ -55,7 +63,7 @@ static void sort_layer(struct layer *layer, enum link_side side, struct vertex *
         for (const struct link *link = vertex->links[side]; link; link = link->next[side], neighbours++)
             sum += end_place(link, side);
         if (neighbours) {
-            vertex->key = sum / neighbours;
+            vertex->key = sum / neighbours + ordering->side_weight * usual_side(vertex);
             moving[count++] = vertex;
         }
     }
@@ -177,7 +185,7 @@ static void sweep(struct ordering *ordering, int sweeps, bool moves_ports)
         enum link_side side = done % 2 ? BELOW : ABOVE;
         for (int i = 0; i < layers->count; i++) {
             struct layer *layer = &layers->layers[side == ABOVE ? i : layers->count - 1 - i];
-            sort_layer(layer, side, ordering->moving);
+            sort_layer(ordering, layer, side);
             if (moves_ports && done > 1)
                 exchange_neighbours(layer);
         }
@@ -189,12 +197,14 @@ static void sweep(struct ordering *ordering, int sweeps, bool moves_ports)
     }
 }
 
-/* Always in the same way, so that one graph has one picture. */
-static void shuffle(struct layers *layers, unsigned *seed)
+/* Starts afresh. Without a seed, each vertex goes to its usual side. */
+static void restart(struct layers *layers, unsigned *seed)
 {
     WEIR_EACH (layer, layers->layers, (size_t)layers->count) {
-        for (int i = 0; i < layer->count; i++)
-            layer->vertices[i]->key = rand_r(seed);
+        for (int i = 0; i < layer->count; i++) {
+            struct vertex *vertex = layer->vertices[i];
+            vertex->key = seed ? rand_r(seed) : usual_side(vertex);
+        }
         if (layer->count)
             qsort(layer->vertices, (size_t)layer->count, sizeof(struct vertex *), compare_keys);
         for (int i = 0; i < layer->count; i++)
@@ -211,17 +221,27 @@ bool layers_order(struct layers *layers)
     size_t places = 0;
     WEIR_EACH (vertex, layers->vertices, layers->vertex_count)
         places += 1 + (vertex->box ? vertex->box->input_count + vertex->box->output_count : 0);
-    struct ordering ordering = {layers, WEIR_ARENA_NEW(&layers->arena, struct vertex *, layers->vertex_count),
+    struct ordering ordering = {layers,
+                                WEIR_ARENA_NEW(&layers->arena, struct vertex *, layers->vertex_count),
                                 WEIR_ARENA_NEW(&layers->arena, struct link_ends, layers->link_count),
-                                WEIR_ARENA_NEW(&layers->arena, int, places), SIZE_MAX};
+                                WEIR_ARENA_NEW(&layers->arena, int, places),
+                                SIZE_MAX,
+                                0};
     if (layers->arena.exhausted)
         return false;
     keep_if_best(&ordering);
     sweep(&ordering, FIXED_SWEEPS, false);
-    sweep(&ordering, SWEEPS, true);
+    if (ordering.fewest) {
+        restart(layers, NULL);
+        ordering.side_weight = (double)layers->vertex_count;
+        sweep(&ordering, FIXED_SWEEPS, false);
+        ordering.side_weight = 0;
+        sweep(&ordering, SWEEPS, true);
+    }
+    /* The seed is fixed, so that one graph has one picture. */
     unsigned seed = 1;
     for (size_t i = 1; ordering.fewest && i <= MAX_SHUFFLES && i * layers->vertex_count <= SHUFFLED_VERTICES; i++) {
-        shuffle(layers, &seed);
+        restart(layers, &seed);
         sweep(&ordering, SWEEPS, true);
     }
     copy_places(&ordering, true);

@@ -9,10 +9,10 @@
 bool box_is_selected(const struct painter *painter, const struct drawn_box *box)
 {
     const struct canvas *canvas = painter->canvas;
-    size_t index = (size_t)(box - painter->diagram->boxes);
+    const struct drawn_box *boxes = painter->diagram->boxes;
     if (canvas->new_wire && canvas->new_wire->target != NO_PORT)
-        return canvas->new_wire->target == index;
-    return canvas->selected.kind == ITEM_BOX && canvas->selected.node == index;
+        return box_shown(&boxes[canvas->new_wire->target]) == box;
+    return canvas->selected.kind == ITEM_BOX && box_shown(&boxes[canvas->selected.node]) == box;
 }
 
 static struct area box_line(const struct drawn_box *box, int line)
@@ -28,7 +28,7 @@ static void paint_name(const struct painter *painter, const struct drawn_box *bo
         paint_character(painter, room.x - 1, room.y, ' ', style);
         paint_character(painter, room.x + width, room.y, ' ', style);
     }
-    if (box->is_multiselected)
+    if ((box->node->is_folded ? &painter->diagram->boxes[box->node->face] : box)->is_multiselected)
         paint_character(painter, room.x - 1, room.y, U'●', style == STYLE_SELECTED ? style : STYLE_KEY);
 }
 
@@ -116,7 +116,7 @@ void paint_box(const struct painter *painter, const struct drawn_box *box)
     if (box->tag_line == BOX_NAME_LINE)
         paint_tag(painter, &box->node->look.tag, &room, box->name);
     paint_name(painter, box, room);
-    if (!painter->diagram->compact)
+    if (box->head_height > BOX_SUBTITLE_LINE)
         paint_subtitle_line(painter, box);
     paint_note(painter, box);
 }

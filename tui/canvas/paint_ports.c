@@ -21,7 +21,8 @@ static void paint_wire_end(const struct painter *painter, const struct drawn_wir
     const struct drawn_box *box = &painter->diagram->boxes[wire->to];
     const struct edge_look *look = wire->look;
     struct point at = input_point(box, wire->input);
-    if (at.y < painter->visible.y || at.y >= painter->visible.y + painter->visible.height)
+    bool is_hidden = box->fold && box->fold == painter->diagram->boxes[wire->from].fold;
+    if (is_hidden || at.y < painter->visible.y || at.y >= painter->visible.y + painter->visible.height)
         return;
     enum style style = wire == painter->selected_wire     ? STYLE_SELECTED
                        : look->arrow_style != STYLE_PLAIN ? look->arrow_style
@@ -95,15 +96,28 @@ static void paint_open_inputs(const struct painter *painter, const struct drawn_
     }
 }
 
+/* Wires run through a group's frame unbroken. */
+static void paint_crossings(const struct painter *painter, const struct drawn_box *frame)
+{
+    for (size_t i = 0; i < frame->input_count + frame->output_count; i++) {
+        bool is_input = i < frame->input_count;
+        const struct box_port *port = is_input ? &frame->inputs[i] : &frame->outputs[i - frame->input_count];
+        struct point at = is_input ? input_point(frame, port) : output_point(frame, port);
+        paint_character(painter, at.x, at.y, U'│', port->wire->look->style);
+    }
+}
+
 void paint_ports(const struct painter *painter)
 {
     const struct diagram *diagram = painter->diagram;
     WEIR_EACH (box, diagram->boxes, diagram->box_count) {
-        if (box->area.y + box->area.height < painter->visible.y ||
+        if (box->fold || box->area.y + box->area.height < painter->visible.y ||
             box->area.y >= painter->visible.y + painter->visible.height)
             continue;
         paint_open_inputs(painter, box);
-        if (!diagram->compact)
+        if (box->has_fixed_ports)
+            paint_crossings(painter, box);
+        else if (!diagram->compact)
             paint_outputs(painter, box);
     }
     WEIR_EACH (wire, diagram->wires, diagram->wire_count)

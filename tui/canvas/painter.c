@@ -53,7 +53,7 @@ void canvas_draw(struct canvas *canvas, struct surface *surface, struct area are
     paint_heading(&painter, painter.diagram->footing, canvas->graph->footing);
     paint_wires(&painter);
     WEIR_EACH (box, painter.diagram->boxes, painter.diagram->box_count)
-        if (area_overlap(box->area, painter.visible).width)
+        if (!box->fold && area_overlap(box->area, painter.visible).width)
             paint_box(&painter, box);
     paint_ports(&painter);
 }
@@ -62,6 +62,8 @@ void canvas_draw_overflow(const struct canvas *canvas, struct surface *surface, 
 {
     int hidden[4] = {0};
     for (size_t i = 0; canvas->diagram && i < canvas->diagram->box_count; i++) {
+        if (!box_is_reachable(canvas->diagram, i))
+            continue;
         struct area box = canvas->diagram->boxes[i].area;
         hidden[DIRECTION_UP] += box.y + 1 < canvas->corner.y;
         hidden[DIRECTION_DOWN] += box.y + 1 >= canvas->corner.y + canvas->view.height;

@@ -138,14 +138,6 @@ static bool set_parts_side_by_side(struct layers *layers)
     return true;
 }
 
-static void prepare_vertex(struct vertex *vertex, bool compact)
-{
-    if (vertex->box && !vertex->box->has_fixed_ports)
-        box_space_ports(vertex->box, compact);
-    for (const struct link *link = vertex->links[ABOVE]; link; link = link->next[ABOVE])
-        vertex->is_fed |= link->vertices[ABOVE]->is_main || link->vertices[ABOVE]->is_fed;
-}
-
 static bool assign_columns(struct layers *layers, bool compact)
 {
     struct vertex_block *blocks = WEIR_ARENA_NEW(&layers->arena, struct vertex_block, layers->vertex_count);
@@ -158,7 +150,8 @@ static bool assign_columns(struct layers *layers, bool compact)
         if (!packed[i])
             return false;
         for (int j = 0; j < layer->count; j++)
-            prepare_vertex(layer->vertices[j], compact);
+            if (layer->vertices[j]->box && !layer->vertices[j]->box->has_fixed_ports)
+                box_space_ports(layer->vertices[j]->box, compact);
         for (int j = 0; j < layer->count; j++)
             layer->vertices[j]->x = packed[i][j] =
                 j ? packed[i][j - 1] + separation(layer->vertices[j - 1], layer->vertices[j]) : 0;

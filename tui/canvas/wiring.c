@@ -247,6 +247,8 @@ bool diagram_plot(struct diagram *diagram)
     if (!create_plane(diagram, diagram->extent))
         return false;
     WEIR_EACH (box, diagram->boxes, diagram->box_count) {
+        if (box->fold)
+            continue;
         struct area area = box->area;
         int head = box->node->is_frame ? box->head_height : area.height;
         cover(&diagram->plane, (struct area){area.x, area.y, area.width, head}, GROUND_BOX);

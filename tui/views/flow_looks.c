@@ -178,4 +178,5 @@ void flow_view_set_looks(struct flow_view *view, struct run_sample sample)
         view->graph.nodes[i].look = look_of_component(view, &view->flow->components[i], sample, &chain);
     for (size_t i = 0; i < view->graph.edge_count; i++)
         view->graph.edges[i].look = look_of_wire(view, i, sample, &chain);
+    set_group_looks(view, sample);
 }

@@ -138,12 +138,13 @@ static bool build_graph(struct flow_view *view)
     const struct weir_flow *flow = view->flow;
     const char *key = flow_key(&view->arena, flow->name, flow->is_job);
     view->has_breakpoint = WEIR_ARENA_NEW(&view->arena, bool, flow->component_count);
-    view->graph = (struct canvas_graph){.name = key,
-                                        .nodes = WEIR_ARENA_NEW(&view->arena, struct graph_node, flow->component_count),
-                                        .node_count = flow->component_count,
-                                        .upstream_first = flow->upstream_first,
-                                        .heading = sql_steps(&view->arena, flow, "before"),
-                                        .footing = sql_steps(&view->arena, flow, "after")};
+    view->graph =
+        (struct canvas_graph){.name = key,
+                              .nodes = WEIR_ARENA_NEW(&view->arena, struct graph_node, 2 * flow->component_count),
+                              .node_count = flow->component_count,
+                              .upstream_first = flow->upstream_first,
+                              .heading = sql_steps(&view->arena, flow, "before"),
+                              .footing = sql_steps(&view->arena, flow, "after")};
     for (size_t i = 0; !view->arena.exhausted && i < flow->component_count; i++) {
         const struct weir_component *component = &flow->components[i];
         struct graph_node *node = &view->graph.nodes[i];
@@ -160,6 +161,8 @@ static bool build_graph(struct flow_view *view)
             add_outputs(&view->arena, node, component);
         }
     }
+    if (!flow->is_job)
+        add_groups(view);
     return !view->arena.exhausted;
 }
 
@@ -184,6 +187,7 @@ bool flow_view_show(struct flow_view *view, const struct weir_plan *plan, const 
 void flow_view_free(struct flow_view *view)
 {
     flow_view_show(view, NULL, NULL);
+    weir_text_free(&view->toggled);
 }
 
 void flow_view_draw(struct flow_view *view, struct surface *surface, struct area area, struct run_sample sample)

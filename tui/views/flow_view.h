@@ -22,6 +22,8 @@ struct flow_view {
     const struct weir_place *places;    /* where each component runs, when pushdown is shown; otherwise NULL */
     bool *has_breakpoint;               /* for each box; all false after flow_view_show */
     const struct highlight *highlights; /* for each component, in place of all other looks; or NULL */
+    bool opens_groups;                  /* set before flow_view_show: none is folded */
+    struct weir_text toggled;           /* the groups that the user has folded, and the parts opened */
     struct canvas_graph graph;
     struct weir_arena arena;
 };
@@ -34,7 +36,18 @@ void flow_view_draw(struct flow_view *view, struct surface *surface, struct area
 /* The selected box's component, or the one that the selected wire leads into; or NULL. */
 const struct weir_component *flow_view_selected(const struct flow_view *view);
 
+/* The frame that a component of a flow is drawn in, or NULL. Accepts NULL. */
+const struct graph_node *group_of(const struct flow_view *view, const struct weir_component *component);
+/* The use of a part, or NULL; see WEIR_PARTS_KEY. */
+const struct weir_node *part_named(const struct weir_flow *flow, const char *name);
+/* Folds or opens it, from the next flow_view_show on. */
+void toggle_group(struct flow_view *view, const char *group);
+
 /* These set how the graph's nodes and edges look at that sample. The first serves for a job too. */
 void flow_view_set_looks(struct flow_view *view, struct run_sample sample);
 void job_view_set_looks(struct flow_view *view, struct run_sample sample);
+void set_group_looks(struct flow_view *view, struct run_sample sample);
+
+/* For flow_view.c, as it builds the graph. */
+void add_groups(struct flow_view *view);
 void set_subtitle(struct weir_arena *arena, struct graph_node *node, const struct weir_component *component);

@@ -100,6 +100,17 @@ bool weir_edit_move_tasks(struct weir_project *project, const char *job, const c
 bool weir_edit_wrap_tasks(struct weir_project *project, const char *job, const char *const *tasks, size_t count,
                           const char *type, struct weir_label *name, struct weir_error *error);
 
+/* ---- Parts. In a plan, a part's components are named use/component, and are in a group named after the use. */
+
+/* In a plan's flow, the uses: each as it is written, with the part's own parameters under `defaults`. */
+#define WEIR_PARTS_KEY "x-parts"
+
+struct weir_flow;
+
+/* Replaces a group by the use of a part, and appends the text that must be stored at `path`, beside the project. */
+bool weir_edit_make_part(struct weir_project *project, const struct weir_flow *flow, const char *group,
+                         const char *path, struct weir_text *text, struct weir_error *error);
+
 /* ---- Copy and paste */
 
 /* Appends the components as YAML. */

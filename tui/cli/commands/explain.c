@@ -98,6 +98,7 @@ static enum exit_status explain(struct invocation *call)
     }
     struct flow_view view = {
         .canvas = {.memory = call->output.memory, .compact = option_value(call, "compact") != NULL},
+        .opens_groups = true,
         .shows_pushdown = option_value(call, "pushdown") != NULL};
     /* The jobs come first. A job that was named is drawn with the flows that it runs, which are all that its plan has.
      */

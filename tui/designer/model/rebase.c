@@ -34,6 +34,25 @@ static bool rebase_owner(struct rebase *move, const char *flow, const char *name
     return true;
 }
 
+/* A flow's components are taken as they are written, since what is in a part goes by the part's own folder. */
+static bool rebase_flow(struct rebase *move, const struct weir_plan *plan, const struct weir_flow *flow)
+{
+    const char *key = flow_key(&move->arena, flow->name, flow->is_job);
+    const struct weir_node *written =
+        weir_node_get(weir_node_get(weir_node_get(plan->written, "flows"), key), "components");
+    bool moved = true;
+    for (size_t i = 0; moved && flow->is_job && i < flow->component_count; i++) {
+        const struct weir_component *task = &flow->components[i];
+        moved = !task->type || rebase_owner(move, key, task->name, task->node, task->type->properties);
+    }
+    for (size_t i = 0; moved && written && written->kind == WEIR_MAP && i < written->count; i++) {
+        const struct weir_node *each = &written->items[i];
+        const struct weir_component_type *type = weir_component_type_find(weir_node_text(each, "type"));
+        moved = !type || rebase_owner(move, key, each->key, each, type->properties);
+    }
+    return moved;
+}
+
 bool rebase_paths(struct weir_project *project, const struct weir_plan *plan, const char *from, const char *to,
                   struct weir_error *error)
 {
@@ -47,9 +66,7 @@ bool rebase_paths(struct weir_project *project, const struct weir_plan *plan, co
     }
     const struct weir_flow *flow;
     for (size_t i = 0; (flow = flow_or_job_at(plan, i)); i++)
-        WEIR_EACH (each, flow->components, flow->component_count)
-            moved = moved && (!each->type || rebase_owner(&move, flow_key(&move.arena, flow->name, flow->is_job),
-                                                          each->name, each->node, each->type->properties));
+        moved = moved && rebase_flow(&move, plan, flow);
     moved = moved && !move.arena.exhausted;
     weir_arena_clear(&move.arena);
     return moved;

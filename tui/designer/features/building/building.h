@@ -22,7 +22,7 @@ void open_selection(struct designer *designer);
 /* Selects what an edit has added, and asks for what it needs. */
 bool finish_adding(struct designer *designer, bool added, const struct weir_label *name);
 
-/* The marked boxes, or else the selected one. A container stands for what is in it. */
+/* The marked boxes, or else the selected one. A container, a folded group or a part stands for what is in it. */
 struct edit_targets {
     const char **names;
     size_t count;
@@ -30,6 +30,15 @@ struct edit_targets {
 };
 
 struct edit_targets find_targets(struct designer *designer);
+struct edit_targets group_targets(struct designer *designer, const struct graph_node *group);
+/* Its name; or if it lies in a part, that of the part's use. */
+const char *written_name(struct designer *designer, const struct weir_component *component);
+/* The folded group that is selected, or NULL. */
+const struct graph_node *selected_fold(const struct designer *designer);
+/* Puts the marked boxes in a group, or offers what can be done with the selected one. */
+void group_selection(struct designer *designer);
+void open_group_menu(struct designer *designer);
+void rename_group(struct designer *designer);
 /* Of the selected wire of a job. */
 void edit_task_wire(struct designer *designer);
 

@@ -13,6 +13,8 @@ static const char *needs_movable_box(const struct designer *designer)
 {
     if (shows_all_flows(designer))
         return "Until there is a job, the flows lay themselves out";
+    if (group_of(&designer->view, selected_box(designer)))
+        return "A group lays itself out";
     return designer->view.canvas.compact ? "The compact view lays itself out" : needs_box(designer);
 }
 
@@ -22,17 +24,38 @@ static bool is_in_marked_container(const struct designer *designer, const struct
                             is_in_marked_container(designer, task->parent));
 }
 
+static void add_target(struct designer *designer, struct edit_targets *targets, const struct weir_component *component)
+{
+    const char *name = written_name(designer, component);
+    if ((!targets->count || !same_text(targets->names[targets->count - 1], name)) &&
+        WEIR_ARENA_EXTEND(&designer->scratch, targets->names, targets->count))
+        targets->names[targets->count++] = name;
+}
+
+struct edit_targets group_targets(struct designer *designer, const struct graph_node *group)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    struct edit_targets targets = {.label = group->name};
+    WEIR_EACH (component, flow->components, flow->component_count)
+        if (group_of(&designer->view, component) == group)
+            add_target(designer, &targets, component);
+    return targets;
+}
+
 struct edit_targets find_targets(struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
     struct edit_targets targets = {.label = ""};
     bool marked = canvas_multiselection_count(&designer->view.canvas);
-    for (size_t i = 0; i < flow->component_count; i++) {
-        bool wanted = marked ? canvas_is_multiselected(&designer->view.canvas, i)
-                             : &flow->components[i] == selected_box(designer);
-        if (wanted && !is_in_marked_container(designer, &flow->components[i]) &&
-            WEIR_ARENA_EXTEND(&designer->scratch, targets.names, targets.count))
-            targets.names[targets.count++] = flow->components[i].name;
+    if (!marked && selected_fold(designer))
+        return group_targets(designer, selected_fold(designer));
+    WEIR_EACH (component, flow->components, flow->component_count) {
+        const struct graph_node *group = group_of(&designer->view, component);
+        size_t shown = group && group->is_folded ? group->face : component->index;
+        bool wanted =
+            marked ? canvas_is_multiselected(&designer->view.canvas, shown) : component == selected_box(designer);
+        if (wanted && !is_in_marked_container(designer, component))
+            add_target(designer, &targets, component);
     }
     if (targets.count)
         targets.label = targets.count == 1 ? targets.names[0]
@@ -45,6 +68,8 @@ void edit_selection(struct designer *designer)
 {
     if (shows_job(designer) && selected_wire(designer))
         edit_task_wire(designer);
+    else if (selected_fold(designer))
+        open_group_menu(designer);
     else
         open_form(designer, OWNER_COMPONENT, flow_view_selected(&designer->view)->name);
 }
@@ -140,6 +165,8 @@ static void rename_selection(struct designer *designer)
 {
     if (shows_all_flows(designer))
         ask_new_name(designer, OWNER_FLOW, flow_to_open(designer)->name);
+    else if (selected_fold(designer))
+        rename_group(designer);
     else
         ask_new_name(designer, OWNER_COMPONENT, selected_box(designer)->name);
 }
@@ -154,7 +181,7 @@ static void edit_note(struct designer *designer)
 
 static void mark_selection(struct designer *designer)
 {
-    size_t index = selected_box(designer)->index;
+    size_t index = selected_fold(designer) ? selected_fold(designer)->face : selected_box(designer)->index;
     canvas_multiselect(&designer->view.canvas, index, !canvas_is_multiselected(&designer->view.canvas, index));
     show_message(designer, STYLE_PLAIN, "%zu marked; %s clears the marks",
                  canvas_multiselection_count(&designer->view.canvas), key_of(designer, "back").text);
@@ -229,7 +256,10 @@ static void nudge_selection(struct designer *designer, int direction)
     struct edit_targets targets = find_targets(designer);
     bool moved = true;
     for (size_t i = 0; moved && i < targets.count; i++) {
-        struct point at = canvas_position(&designer->view.canvas, component_named(designer, targets.names[i])->index);
+        const struct weir_component *box = component_named(designer, targets.names[i]);
+        if (!box || group_of(&designer->view, box))
+            continue;
+        struct point at = canvas_position(&designer->view.canvas, box->index);
         struct weir_position to = {at.x + steps[direction].x, at.y + steps[direction].y};
         moved = weir_edit_set_position(edit.project, edit.flow, targets.names[i], to, edit.error);
     }

@@ -15,8 +15,21 @@ static bool wrap_in_type(struct designer *designer, const struct subject *subjec
     return true;
 }
 
+static const char *wrap_hint(const struct designer *designer)
+{
+    if (shows_job(designer))
+        return "wrap";
+    return canvas_multiselection_count(&designer->view.canvas) || group_of(&designer->view, selected_box(designer))
+               ? "group"
+               : NULL;
+}
+
 static void wrap_selection(struct designer *designer)
 {
+    if (!shows_job(designer)) {
+        group_selection(designer);
+        return;
+    }
     open_menu(designer, (struct subject){0},
               weir_format(&designer->scratch, "Put %s in a new", find_targets(designer).label), NULL, wrap_in_type);
     const struct weir_component_type *type;
@@ -64,8 +77,9 @@ static void move_selection(struct designer *designer)
 
 // clang-format off
 static const struct action container_rows[] = {
-    {.name = "task.wrap", .keys = "W", .scopes = SCOPE_FLOW, .hint = "wrap", .hint_rank = 3,
-     .label = "Wrap the tasks in a new loop or group", .why_not = needs_task, .run = wrap_selection},
+    {.name = "task.wrap", .keys = "W", .scopes = SCOPE_FLOW, .hint_now = wrap_hint, .hint_rank = 5,
+     .label = "Wrap the boxes in a group or loop, or save a group as a part", .why_not = needs_box,
+     .run = wrap_selection},
     {.name = "task.move", .keys = "V", .scopes = SCOPE_FLOW,
      .label = "Move the tasks into a loop or group, or out of one", .why_not = needs_task, .run = move_selection},
 };

@@ -78,7 +78,8 @@ static void drag_on_canvas(struct designer *designer, const struct event *event)
     } else if (drag->item.kind != ITEM_BOX) {
         canvas_scroll(&designer->view.canvas, drag->grip.x - event->x, drag->grip.y - event->y);
         drag->grip = (struct point){event->x, event->y};
-    } else if (!designer->view.canvas.compact && !shows_all_flows(designer)) {
+    } else if (!designer->view.canvas.compact && !shows_all_flows(designer) &&
+               !group_of(&designer->view, selected_box(designer))) {
         drag_box(designer, at);
     }
     drag->moved = true;

@@ -50,7 +50,7 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
     const struct weir_component *component = subject_component(designer, field);
     const struct weir_property *property = field->property;
     if (property->kind == WEIR_PROPERTY_INPUTS)
-        return component->input_count < 2;
+        return component->input_count < 2 && !same_text(component->type->name, "part");
     /* The proposed rows of a tree are shown for the user to confirm, where others would do. */
     size_t row_choices = 0;
     WEIR_EACH (line, proposal->outline, proposal->outline_count)
