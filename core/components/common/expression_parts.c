@@ -136,11 +136,12 @@ bool check_computed_columns(struct check *check, struct expression_config *confi
 {
     const struct weir_output *input = check_input(check, 0);
     struct weir_schema schema;
-    size_t *new_index = WEIR_ARENA_NEW(check->arena, size_t, input->schema.count);
+    size_t followed = input->order.count ? input->schema.count : 0; /* only an order needs to know where they go */
+    size_t *new_index = WEIR_ARENA_NEW(check->arena, size_t, followed);
     bool *is_set = WEIR_ARENA_NEW(check->arena, bool, input->schema.count + config->count);
     if (!new_index || !is_set || !schema_copy(check->arena, &schema, &input->schema))
         return false;
-    for (size_t column = 0; column < input->schema.count; column++)
+    for (size_t column = 0; column < followed; column++)
         new_index[column] = column;
     WEIR_EACH (item, config->items, config->count) {
         int existing = weir_schema_find(&schema, item->name);
@@ -158,7 +159,7 @@ bool check_computed_columns(struct check *check, struct expression_config *confi
             continue;
         }
         schema.fields[existing] = (struct weir_field){item->name, item->expr->type};
-        if (item->expr->kind != EXPR_COLUMN || item->expr->column != item->column)
+        if (item->column < followed && (item->expr->kind != EXPR_COLUMN || item->expr->column != item->column))
             new_index[existing] = SIZE_MAX;
     }
     struct weir_order order;
