@@ -127,8 +127,13 @@ static void act_at_random(struct monkey *monkey)
 
 static void back_out_of_dialogs(struct monkey *monkey)
 {
-    while (monkey->designer->dialog || monkey->designer->is_wiring)
-        press(monkey, PRESS_ESCAPE);
+    const struct designer *designer = monkey->designer;
+    while (designer->dialog || designer->is_wiring) {
+        /* Esc alone would go back and forth between edited code and the question of keeping it. */
+        bool asks = designer->dialog && designer->dialog->list.count && designer->dialog->list.rows->hotkey == 'y' &&
+                    designer->dialog->below && designer->dialog->below->spec.language;
+        press(monkey, asks ? 'n' : PRESS_ESCAPE);
+    }
 }
 
 static void keep_in_bounds(struct monkey *monkey)
@@ -148,6 +153,7 @@ static void keep_in_bounds(struct monkey *monkey)
 static void check_undo(struct monkey *monkey, const char *original)
 {
     back_out_of_dialogs(monkey);
+    close_rows(monkey->designer);
     const struct workspace *workspace = monkey->designer->workspace;
     const char *last = weir_arena_text(&monkey->fixture->arena, weir_project_text(workspace->project));
     size_t steps = workspace->current;

@@ -63,7 +63,7 @@ void list_filter(struct list *list, const char *typed)
             match.score = fuzzy_match(typed, row.alias).score;
         const char *phrase = NULL;
         int score = row.synonyms ? synonym_match(typed, row.synonyms, &phrase) : 0;
-        if (score > match.score) {
+        if (phrase && score > match.score) {
             match = (struct fuzzy_match){.score = score};
             row.synonym = weir_format(&list->arena, "%.*s", (int)strcspn(phrase, ","), phrase);
             row.cells[0] = weir_format(&list->arena, "%s · %s", row.cells[0], row.synonym);

@@ -169,8 +169,8 @@ bool add_of_type(struct designer *designer, const struct subject *subject, const
     if (wire)
         return add_after(designer, kind, selected->name, wire->written);
     /* A step added at a destination is seldom meant for its error output. */
-    bool may_go_before = selected->type && selected->type->group == WEIR_DESTINATION && selected->input_count &&
-                         type->group == WEIR_TRANSFORMATION;
+    bool may_go_before = selected->type && selected->type->group == WEIR_DESTINATION && selected->inputs &&
+                         selected->input_count && type->group == WEIR_TRANSFORMATION;
     if (!is_task(selected) && !may_go_before && has_one_plain_place(selected))
         return add_after(designer, kind, NULL,
                          selected->output_count ? output_name(&designer->scratch, selected, 0) : NULL);
