@@ -38,6 +38,13 @@ static void check_held_tasks(struct checker *checker, const struct job_plan *job
                        WEIR_MAX_NESTING);
 }
 
+static bool is_disabled(const struct weir_component *task)
+{
+    while (task && setting_bool(&(struct settings){task->node, weir_task_properties, NULL}, "enabled"))
+        task = task->parent;
+    return task != NULL;
+}
+
 static void check_task(struct checker *checker, const struct job_plan *job, struct weir_component *task)
 {
     if (job->flow.name[0] && (strpbrk(task->node->key, "./") || !task->node->key[0]))
@@ -50,8 +57,11 @@ static void check_task(struct checker *checker, const struct job_plan *job, stru
     const char *const *fixed = task->type->is_container ? CHOICES("type", "tasks") : CHOICES("type");
     size_t problems = checker->plan.problem_count;
     if (checker_fit_properties(checker, &check.settings, weir_task_properties, fixed) == FITS &&
-        task_def_of(task)->check && !task_def_of(task)->check(&check))
+        task_def_of(task)->check && !task_def_of(task)->check(&check)) {
         checker->arena.exhausted |= checker->plan.problem_count == problems;
+        if (is_disabled(task)) /* its keys must still fit, but what it would do is no obstacle */
+            checker_forget(checker, problems);
+    }
     if (task->type->is_container)
         check_held_tasks(checker, job, task);
 }

@@ -1,4 +1,5 @@
 /* Points what was made for SQL Server and Windows at databases and folders that are at hand. */
+#include "base/file.h"
 #include "base/name_table.h"
 #include "data/sql_text/sql_tokens.h"
 #include "project/flow_draft.h"
@@ -6,7 +7,6 @@
 #include "project/place.h"
 #include "project/references.h"
 #include "project/windows_path.h"
-#include "weir/files.h"
 
 #include <strings.h>
 
@@ -236,6 +236,32 @@ static const char *past_folders(const struct weir_node *node)
     return is_folder && last[1] ? end : last;
 }
 
+/* Windows found a file by its name in any case. So a name takes the spelling of the one file that is there. */
+static void respell(struct draft *draft, struct weir_node *node)
+{
+    const char *text = node ? node->text : NULL, *name = text ? weir_path_base_name(text) : "", *start = "";
+    const char *close = text && weir_starts_with(text, "${") ? strchr(text, '}') : NULL;
+    if (close && close < name) {
+        const struct weir_node *folder =
+            value_of(parameter_named(draft, (struct span){text + 2, (size_t)(close - text - 2)}));
+        start = folder && folder->text ? folder->text : "";
+        text = close + 1;
+    }
+    if (!*name || name == text)
+        return;
+    const char *project = weir_project_path(draft->project), *found = NULL, **paths;
+    const char *folder = weir_format(&draft->arena, "%s%.*s", start, (int)(name - text), text);
+    size_t count = 0, matches = 0;
+    path_glob(weir_format(&draft->arena, "%.*s%s*", *folder == '/' ? 0 : (int)(weir_path_base_name(project) - project),
+                          project, folder),
+              &draft->arena, &paths, &count, &(struct weir_error){0});
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(weir_path_base_name(paths[i]), name) == 0 && ++matches)
+            found = weir_path_base_name(paths[i]);
+    if (matches == 1)
+        node->text = weir_format(&draft->arena, "%.*s%s", (int)(name - node->text), node->text, found);
+}
+
 /* The search's name is the Windows folder, or NULL for any. */
 static bool point_path(struct reference_search *search, struct weir_node *node)
 {
@@ -252,13 +278,20 @@ static bool point_path(struct reference_search *search, struct weir_node *node)
     for (char *next = path + length; (next = strchr(next, '\\'));)
         *next = '/';
     node->text = path;
+    respell(search->draft, node);
     search->user = node->key;
     return true;
 }
 
 static bool visit_path(struct reference_search *search, struct weir_node *owner, const struct weir_property *property)
 {
-    return !weir_property_names(property, WEIR_NAMES_FILE) || point_path(search, value_get(owner, property->key));
+    if (!weir_property_names(property, WEIR_NAMES_FILE))
+        return true;
+    struct weir_node *node = value_get(owner, property->key);
+    bool is_pointed = point_path(search, node);
+    if (property->kind == WEIR_PROPERTY_READ_PATH && node && node->text && weir_starts_with(node->text, "${"))
+        respell(search->draft, node);
+    return is_pointed && !search->draft->arena.exhausted;
 }
 
 static bool point_folder(struct draft *draft, const char *from, const char *folder)

@@ -137,6 +137,7 @@ static void loops_go_through_a_result_and_a_recordset(void **state)
     add_component(&package, "keep", "RecordsetDestination", PROPERTY("VariableName", "User::Rows") INPUT("k", USES("a[Name]", "")));
     add_path(&package, "a", "c");
     add_path(&package, "n", "k");
+    assert_int_equal(rename("a.csv", "A.CSV"), 0);
     import_package(&package, weir_arena_format(&package.fixture->arena,
         VARIABLE("Rows", "13", "", "") VARIABLE("Name", "8", "", "") "%s"
         FOREACH("first", "", "<FEEADO VarName='User::Rows'/>", LOG("one", "@Name") MAPS("0", "User::Name"))
@@ -196,13 +197,16 @@ static void an_ispac_runs_from_the_package_that_calls_the_others(void **state)
     assert_int_equal(rename("p.dtsx", "a%20child.dtsx"), 0);
     write_package(&package, CALLS("first", "A Child.dtsx", "<ParameterAssignment><ParameterName>Step</ParameterName>"
                   "<BindedVariableOrParameterName>User::Limit</BindedVariableOrParameterName></ParameterAssignment>")
-                  CALLS("second", "a child.dtsx", "") THEN("first", "second", ""));
+                  TASK("second", "", "", COMPUTES("PackageName", "@Child") "<ObjectData><ExecutePackageTask/></ObjectData>")
+                  VARIABLE("Child", "8", "C:\\Jobs\\A CHILD.dtsx", "") THEN("first", "second", ""));
     zip_t *zip = zip_open("all.ispac", ZIP_CREATE, NULL);
     for (const char *const *name = (const char *[]){"a%20child.dtsx", "p.dtsx", "sales.conmgr", "Project.params", NULL}; *name; name++)
         assert_true(zip_file_add(zip, *name, zip_source_file(zip, *name, 0, 0), 0) >= 0);
     assert_int_equal(zip_close(zip), 0);
     assert_int_equal(run_shell(*state, &output, "weir import all.ispac -o p.yaml --connection test.db"), 0);
     assert_string_equal(run_imported(state, 0), "20! 11!\n");
+    assert_int_equal(run_shell(*state, &output, "weir run p.yaml --set Child=other.dtsx"), 1);
+    assert_contains(output, "the package other.dtsx was not imported");
     assert_int_equal(run_shell(*state, &output, "weir import p.dtsx -o alone.yaml"), 1);
     assert_contains(output, "is not beside this one");
     assert_int_equal(run_shell(*state, &output, "cp p.dtsx text.ispac && weir import text.ispac -o text.yaml"), 2);
@@ -221,7 +225,7 @@ static void an_ispac_runs_from_the_package_that_calls_the_others(void **state)
 static void only_a_script_that_tells_of_things_becomes_a_log(void **state)
 {
     const char *output;
-    project_of(state, "", SCRIPTS TASK("old", "STOCK:SEQUENCE", "Disabled='True'", WORKING_SCRIPT), 0, &output);
+    project_of(state, "", SCRIPTS TASK("old", "STOCK:SEQUENCE", "Disabled='True'", WORKING_SCRIPT SQL("open", "", "BEGIN TRAN", "")), 0, &output);
     assert_int_equal(run_shell(*state, &output, "weir run p.yaml"), 0);
     assert_contains(output, "at 10\n");
     assert_contains(output, "it's 10\n");

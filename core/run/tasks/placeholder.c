@@ -4,9 +4,6 @@
 static bool check_placeholder(struct check *check)
 {
     check->component->detail = setting_text(&check->settings, "stands_for");
-    for (const struct weir_component *task = check->component; task; task = task->parent)
-        if (!setting_bool(&(struct settings){task->node, weir_task_properties, NULL}, "enabled"))
-            return true;
     return check_problem(check, NULL, "this placeholder (%s) cannot run; replace it, or set enabled: false",
                          check->component->detail);
 }

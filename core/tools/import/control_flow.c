@@ -49,8 +49,8 @@ static struct weir_node *new_task(struct importer *importer, const char *type)
     return node;
 }
 
-static const char *new_name(struct importer *importer, const struct surroundings *around, const char *wanted,
-                            const char *suffix)
+const char *new_task_name(struct importer *importer, const struct surroundings *around, const char *wanted,
+                          const char *suffix)
 {
     const char *name =
         unique_name(importer, around->names, weir_format(&importer->arena, "%s %s", wanted, suffix), "task");
@@ -66,6 +66,12 @@ static long max_errors_of(const struct xml *task)
 
 /* ---- One task */
 
+static bool has_type(const struct task_import *task, const char *type)
+{
+    const char *own = weir_node_text(task->node, "type");
+    return own && strcmp(own, type) == 0;
+}
+
 /* Puts the task in a group, which takes its name and so its wires. */
 static void wrap(struct task_import *task, const char *key, const char *value)
 {
@@ -73,7 +79,7 @@ static void wrap(struct task_import *task, const char *key, const char *value)
     struct weir_node *inner = task->node, *tasks = value_in_block_style(weir_value_map(&importer->arena));
     if (key)
         put_text(importer, inner, key, value);
-    value_push(&importer->arena, tasks, new_name(importer, &task->around, task->name, "itself"), inner);
+    value_push(&importer->arena, tasks, new_task_name(importer, &task->around, task->name, "itself"), inner);
     task->node = new_task(importer, "group");
     if (task->around.counts_errors)
         set_key(task, "max_errors", weir_format(&importer->arena, "%ld", max_errors_of(task->xml)));
@@ -95,7 +101,7 @@ static void convert_kind(struct task_import *task, const struct task_kind *kind)
         return;
     }
     TASK_REMARK(task, PLACEHOLDER, "It is a placeholder, as %s.", task->refusal);
-    if (!is_word(weir_node_text(task->node, "type") ? weir_node_text(task->node, "type") : "", "placeholder"))
+    if (!has_type(task, "placeholder"))
         task->node = new_task(task->importer, "placeholder");
     set_key(task, "stands_for", what);
     if (!mentions_secret(&task->mention, xml_attribute(task->data, "SqlStatementSource")))
@@ -105,9 +111,9 @@ static void convert_kind(struct task_import *task, const struct task_kind *kind)
 /* weir's loops commit each turn, and SSIS's all their turns together. */
 static void set_transaction(struct task_import *task)
 {
-    if (!weir_node_get(task->node, "tasks"))
+    if (!weir_node_get(task->node, "tasks") && !has_type(task, "job"))
         return;
-    if (!is_word(weir_node_text(task->node, "type"), "group"))
+    if (!has_type(task, "group"))
         wrap(task, NULL, NULL);
     set_key(task, "transaction", "true");
     TASK_REMARK(task, DIFFERS, "Its transaction also covers files, which SSIS left as they were after a failure.");
@@ -226,7 +232,7 @@ static void add_handlers(const struct task_import *owner, struct surroundings ar
     for (const struct xml *xml = first_handler(owner->xml); xml; xml = xml_next(xml)) {
         if (!xml_child(xml, "Executable"))
             continue;
-        const char *name = new_name(importer, &around, owner->name, xml_setting(xml, "EventName"));
+        const char *name = new_task_name(importer, &around, owner->name, xml_setting(xml, "EventName"));
         struct task_import handler = import_task(importer, xml, name, around);
         struct weir_node *wires = weir_value_map(&importer->arena);
         if (handles_failure(xml))
@@ -260,7 +266,7 @@ struct wiring {
 static const char *add_gate(const struct wiring *wiring, const struct sibling *from, struct weir_node *gate)
 {
     struct importer *importer = wiring->container->importer;
-    const char *name = new_name(importer, &wiring->container->around, wiring->to->name, "if");
+    const char *name = new_task_name(importer, &wiring->container->around, wiring->to->name, "if");
     const struct weir_node *before = from ? weir_node_get(wiring->tasks, from->name) : NULL;
     value_insert(&importer->arena, wiring->tasks,
                  before ? value_index(wiring->tasks, before) + 1 : wiring->tasks->count, name, gate);
@@ -378,7 +384,7 @@ void import_inner_tasks(struct task_import *task)
     struct name_table by_id = {.arena = &importer->arena};
     XML_EACH (xml, importer->arena.exhausted ? NULL : task->xml, "Executable") {
         siblings[count] =
-            (struct sibling){xml, .name = new_name(importer, &task->around, xml_setting(xml, "ObjectName"), "")};
+            (struct sibling){xml, .name = new_task_name(importer, &task->around, xml_setting(xml, "ObjectName"), "")};
         name_table_put(&by_id, xml_setting(xml, "DTSID"), &siblings[count]);
         name_table_put(&by_id, xml_attribute(xml, "refId"), &siblings[count++]);
     }
@@ -432,7 +438,7 @@ void import_control_flow(struct importer *importer)
                "It was left out, as it passes the limit of %d tasks.", WEIR_MAX_COMPONENTS);
         return;
     }
-    struct task_import whole = import_task(importer, package, new_name(importer, &around, "package", ""), around);
+    struct task_import whole = import_task(importer, package, new_task_name(importer, &around, "package", ""), around);
     add_task(&whole, NULL, tasks);
     add_handlers(&whole, around, tasks);
     put_value(importer, job, "tasks", tasks);

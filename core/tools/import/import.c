@@ -177,6 +177,20 @@ struct package *call_package(struct importer *importer, const char *name)
     return file->package;
 }
 
+struct package *call_next_package(struct importer *importer, size_t *place)
+{
+    struct package *package = NULL;
+    while (!package && *place < importer->file_count) {
+        const struct project_file *file = &importer->files[(*place)++];
+        const struct xml *xml = file->package                 ? file->package->xml
+                                : weir_is_package(file->path) ? load(importer, file, &(struct weir_error){0})
+                                                              : NULL;
+        if (xml && !xml_find(xml, xml, "ExecutePackageTask"))
+            package = call_package(importer, weir_path_base_name(file->path));
+    }
+    return package;
+}
+
 static bool open_all_packages(struct importer *importer, const char *path, struct weir_error *error)
 {
     weir_fail(error, "%s holds no .dtsx package", path);

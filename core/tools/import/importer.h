@@ -66,6 +66,8 @@ struct importer {
 void enter_package(struct importer *importer, struct package *package);
 /* By its file's name, in any case; it will be imported too. NULL if the project has none. */
 struct package *call_package(struct importer *importer, const char *file);
+/* The same for each package in turn that calls none, so that no circle comes of it. Start with `*place` as 0. */
+struct package *call_next_package(struct importer *importer, size_t *place);
 
 /* ---- Text and values */
 

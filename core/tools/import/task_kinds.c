@@ -102,7 +102,8 @@ static const char *child_text(const struct xml *parent, const char *tag)
     return xml_text(xml_child(parent, tag));
 }
 
-static void pass_parameters(struct task_import *task, struct package *child)
+/* A parameter that the child lacks is reported only if it `must_fit`. */
+static void set_call(struct task_import *task, struct weir_node *node, struct package *child, bool must_fit)
 {
     struct importer *importer = task->importer;
     struct package *parent = importer->current;
@@ -113,13 +114,47 @@ static void pass_parameters(struct task_import *task, struct package *child)
         const char *name = child_text(assignment, "ParameterName");
         enter_package(importer, child);
         struct mention inside = {importer, child->xml, task->item};
-        struct variable *parameter =
-            need_variable(&inside, weir_format(&importer->arena, "%s%s", strstr(name, "::") ? "" : "$Package::", name));
+        struct variable *parameter = (must_fit ? need_variable : find_variable)(
+            &inside, weir_format(&importer->arena, "%s%s", strstr(name, "::") ? "" : "$Package::", name));
         name = set_variable(&inside, parameter);
         enter_package(importer, parent);
-        put_text(importer, with, name, expression_for(&task->mention, value, parameter));
+        if (parameter)
+            put_text(importer, with, name, expression_for(&task->mention, value, parameter));
     }
-    put_value(importer, task->node, "with", with);
+    put_text(importer, node, "type", "job");
+    put_text(importer, node, "job", child->job);
+    put_value(importer, node, "with", with);
+}
+
+/* Where only the run knows the package, there is a task for each that it could be. */
+static void call_by_name(struct task_import *task, const char *path)
+{
+    struct importer *importer = task->importer;
+    struct weir_node *tasks = value_in_block_style(weir_value_map(&importer->arena));
+    struct weir_node *unknown = value_in_block_style(weir_value_map(&importer->arena));
+    struct weir_text others = {.memory = importer->arena.memory};
+    const char *whole = text_before(importer, as_one_mention(&task->mention, path, "path") + 2, "}");
+    const char *name = add_parameter(importer, weir_format(&importer->arena, "%s_package", task->name), "");
+    declare_parameter(importer, name, "text", "expression",
+                      weir_format(&importer->arena, "LOWER(REVERSE(TOKEN(REVERSE(@[%s]), \"/\\\\\", 1)))", whole));
+    size_t place = 0;
+    for (struct package *child; (child = call_next_package(importer, &place));) {
+        struct weir_node *call = value_in_block_style(weir_value_map(&importer->arena));
+        const char *file = text_literal(importer, child->file);
+        set_call(task, call, child, false);
+        put_format(importer, call, "when", "@[%s] == LOWER(%s)", name, file);
+        put_value(importer, tasks, new_task_name(importer, &task->around, child->job, ""), call);
+        weir_text_format(&others, "%s@[%s] != LOWER(%s)", others.length ? " && " : "", name, file);
+    }
+    if (!others.length)
+        refuse(task, "only the run knows its package, and there is none beside this one");
+    put_text(importer, unknown, "type", "fail");
+    put_text(importer, unknown, "when", weir_text_keep(&others, &importer->arena));
+    put_format(importer, unknown, "message", "the package ${%s} was not imported for this task", whole);
+    put_value(importer, tasks, new_task_name(importer, &task->around, "unknown package", ""), unknown);
+    put_value(importer, task->node, "tasks", tasks);
+    TASK_REMARK(task, DIFFERS,
+                "It can run only the packages beside this one that call no other, and fails on the rest.");
 }
 
 static void convert_execute_package(struct task_import *task)
@@ -137,15 +172,12 @@ static void convert_execute_package(struct task_import *task)
     }
     const char *file = weir_path_base_name(with_slashes(importer, path));
     struct package *child = task->refusal || strstr(file, "${") ? NULL : call_package(importer, file);
-    if (!child) {
-        refuse(task,
-               strstr(file, "${") ? "only the run knows its package, %s" : "its package %s is not beside this one",
-               file);
-        return;
-    }
-    set_key(task, "type", "job");
-    set_key(task, "job", child->job);
-    pass_parameters(task, child);
+    if (child)
+        set_call(task, task->node, child, true);
+    else if (!task->refusal && strstr(file, "${"))
+        call_by_name(task, path);
+    else
+        refuse(task, "its package %s is not beside this one", file);
     for (const struct xml *setting = task->data->first_child; setting; setting = setting->next_sibling)
         if (!is_one_of(setting->tag, strlen(setting->tag),
                        "UseProjectReference|PackageName|Connection|ParameterAssignment|ExecuteOutOfProcess|PackageID|"

@@ -45,6 +45,9 @@ void convert_execute_process(struct task_import *task);
 void convert_send_mail(struct task_import *task);
 void convert_script(struct task_import *task);
 
+/* One that the job does not have yet. */
+const char *new_task_name(struct importer *importer, const struct surroundings *around, const char *wanted,
+                          const char *suffix);
 /* Gives the task those that it holds. */
 void import_inner_tasks(struct task_import *task);
 
