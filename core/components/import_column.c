@@ -60,6 +60,14 @@ static bool read_text(struct flow_operator *op, const char *path, size_t max, st
             weir_fail_setting(error, "encoding", "%s is not valid text in this encoding; set encoding", path));
 }
 
+static bool fail_large_file(const struct flow_operator *op, const char *path, size_t read, struct weir_error *error)
+{
+    struct stat status;
+    size_t size = path_status(path, &status) ? MAX(read, (size_t)status.st_size) : read;
+    return size > MAX_FILE_BYTES ? weir_fail(error, "%s is past the limit of 1 GB", path)
+                                 : fail_large_row(op->buffers, size, path, error);
+}
+
 static bool read_files(struct flow_operator *op, struct work *work, struct column *column, struct row_errors *errors,
                        struct weir_text *content)
 {
@@ -77,8 +85,7 @@ static bool read_files(struct flow_operator *op, struct work *work, struct colum
         if (((total += content->length) > op->max_buffer_bytes || content->length > max) && work_wants_less(work))
             return false;
         if (content->length > max)
-            return max < MAX_FILE_BYTES ? fail_large_row(op->buffers, content->length, path, &work->error)
-                                        : weir_fail(&work->error, "%s is past the limit of 1 GB", path);
+            return fail_large_file(op, path, content->length, &work->error);
         if (!is_null && !is_read && !(cause.message[0] && row_errors_add(errors, row, config->paths.name, &cause)))
             return false;
         struct value value = {.is_null = !is_read, .span = {weir_text_string(content), is_read ? content->length : 0}};

@@ -10,9 +10,13 @@ flows:
       both: {type: union_all, inputs: [some.selected, few.selected]}
       ordered: {type: sort, input: both, keys: [Id]}
       book: {type: xlsx_destination, input: ordered, path: out-book.xlsx}
+  append:
+    components:
+      rows: {type: row_generator, rows: 2}
+      book: {type: xlsx_destination, input: rows, path: out-book.xlsx, append: true}
   read:
     components:
-      book: {type: xlsx_source, path: out-book.xlsx, columns: {Id: text, Size: text}}
+      book: {type: xlsx_source, path: out-book.xlsx, range: Sheet1, columns: {Id: text, Size: text}}
       typed: {type: data_conversion, input: book, columns: {Size: int}}
       sizes: {type: select, input: typed, columns: [Size]}
       counted: {type: row_count, input: sizes, set: count}

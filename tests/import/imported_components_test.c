@@ -503,6 +503,18 @@ static void casts_go_by_the_locale(void **state)
     assert_file(state, "texts.csv", "1,5False\n");
 }
 
+static void a_guid_as_text_has_braces(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:guid", "0e984725-c51c-4bf4-9960-e1c80e27aba0\n");
+    add_component(&package, "derive", "DerivedColumn", INPUT("in", "")
+        OUTPUT("d", SYNCHRONOUS, CASTS("Start", "wstr", "", "[SUBSTRING]((DT_WSTR,38)#{a[Id]},2,8)")));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "d", "a[Id],d[Start]");
+    run_package(&package);
+    assert_file(state, "out.csv", "{0E984725-C51C-4BF4-9960-E1C80E27ABA0},0E984725\n");
+}
+
 static void each_column_handles_errors_in_its_own_way(void **state)
 {
     struct package package = new_package(*state, uses_guids);
@@ -715,6 +727,7 @@ int main(void)
         FIXTURE_TEST(a_source_only_reads_or_is_a_placeholder),
         FIXTURE_TEST(ado_net_and_odbc_use_their_own_properties),
         FIXTURE_TEST(casts_go_by_the_locale),
+        FIXTURE_TEST(a_guid_as_text_has_braces),
         FIXTURE_TEST(each_column_handles_errors_in_its_own_way),
         FIXTURE_TEST(a_source_cuts_redirects_or_fails_on_long_text),
         FIXTURE_TEST(deciding_by_an_error_number_needs_a_person),

@@ -190,16 +190,16 @@ void convert_flat_file_source(struct conversion *conversion)
 }
 
 /* What to write in place of a column, or NULL. SSIS pads every value on its right, as weir does only text. */
-static const char *text_written_for(struct importer *importer, const struct flat_file *file,
+static const char *text_written_for(struct conversion *conversion, const struct flat_file *file,
                                     struct imported_column column)
 {
     if (!column.name)
         return "NULL(DT_WSTR,1)";
-    bool is_number = column.type.kind == WEIR_INT || column.type.kind == WEIR_DECIMAL || column.type.kind == WEIR_FLOAT;
-    return column.type.kind == WEIR_BOOL || (is_number && !file->is_delimited)
-               ? ssis_cast(importer, "(DT_NTEXT)", expression_name(importer, column.name), column.type,
-                           (struct cast_rules){.locale = locale_of(file->settings)})
-               : NULL;
+    const char *value = column_value(conversion, column.lineage, column.name);
+    if (column.type.kind == WEIR_BOOL || (weir_type_is_number(column.type) && !file->is_delimited))
+        return ssis_cast(conversion->importer, "(DT_NTEXT)", value, column.type,
+                         (struct cast_rules){.locale = locale_of(file->settings)});
+    return *value == '(' ? value : NULL;
 }
 
 /* Every column of the file, in its order. */
@@ -217,7 +217,7 @@ static struct stream written_columns(struct conversion *conversion, const struct
         const struct xml *input_column = name_table_get(&mapped, name);
         struct imported_column column =
             input_column ? need_column(conversion, input, lineage_of(input_column)) : (struct imported_column){0};
-        const char *expression = text_written_for(importer, file, column);
+        const char *expression = text_written_for(conversion, file, column);
         if (expression) {
             column.name = add_column(conversion, &extended, "", name, (struct weir_type){.kind = WEIR_TEXT});
             put_text(importer, extra, column.name, expression);

@@ -94,7 +94,7 @@ static struct imported_column source_of(struct conversion *conversion, const str
 static const char *by_conversion(struct conversion *conversion, const struct xml *column)
 {
     struct imported_column source = source_of(conversion, column, "SourceInputColumnLineageID");
-    return cast_to_column(conversion, expression_name(conversion->importer, source.name), source.type, column);
+    return cast_to_column(conversion, column_value(conversion, source.lineage, source.name), source.type, column);
 }
 
 /* It adds converted copies, where weir's Data Conversion works in place; so casts serve. */

@@ -25,6 +25,13 @@ const char *expression_name(struct importer *importer, const char *name)
     return weir_text_keep(&text, &importer->arena);
 }
 
+const char *column_value(struct conversion *conversion, const char *lineage, const char *name)
+{
+    bool is_guid = is_word(xml_attribute(element_with_id(conversion, lineage), "dataType"), "guid");
+    return weir_format(conversion->arena, "%s%s", is_guid ? "(DT_GUID)" : "",
+                       expression_name(conversion->importer, name));
+}
+
 const char *text_literal(struct importer *importer, const char *text)
 {
     struct weir_text literal = {.memory = importer->arena.memory};
@@ -73,7 +80,7 @@ static size_t add_column_by_id(struct expression_import *translation, const char
     const char *lineage = weir_format(conversion->arena, "%.*s", (int)length, start);
     struct imported_column column = need_column(conversion, translation->stream, lineage);
     translation->uses_file_name |= is_file_name(element_with_id(conversion, lineage));
-    weir_expression_add_name(&translation->text, column.name);
+    weir_text_add(&translation->text, column_value(conversion, lineage, column.name));
     if (is_stand_in(conversion, lineage))
         translation->stand_in = column.name;
     return (size_t)(start - expression) + length + (braced && start[length]);

@@ -17,6 +17,8 @@ void set_cast_locale(struct conversion *conversion, struct weir_node *component,
 const char *cast_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
                            const struct xml *column);
 
+/* A column as an expression that gives what SSIS saw in it: a GUID is text between braces. */
+const char *column_value(struct conversion *conversion, const char *lineage, const char *name);
 /* Total, or [Order Date]. */
 const char *expression_name(struct importer *importer, const char *name);
 const char *text_literal(struct importer *importer, const char *text);
