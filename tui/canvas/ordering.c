@@ -1,11 +1,11 @@
 /* Few crossings, by the barycentre method: sweep down and up, sorting each layer by where its vertices' neighbours are
- * in the layer before, and keep the best order seen. While crossings remain, ports may change places too, and then a
- * small graph starts afresh from shuffled orders. */
+ * in the layer before, and keep the best order seen. While crossings remain, ports may change places too, then
+ * the side branches are parted by the main path, and last a small graph starts afresh from shuffled orders. */
 #include "canvas/layers.h"
 
 #include <stdlib.h>
 
-enum { FIXED_SWEEPS = 2, SWEEPS = 6, MAX_SHUFFLES = 40, SHUFFLED_VERTICES = 2000 };
+enum { FIRST_SWEEPS = 2, SWEEPS = 6, MAX_SHUFFLES = 40, SHUFFLED_VERTICES = 2000 };
 
 struct link_ends {
     double upper, lower;
@@ -230,11 +230,12 @@ bool layers_order(struct layers *layers)
     if (layers->arena.exhausted)
         return false;
     keep_if_best(&ordering);
-    sweep(&ordering, FIXED_SWEEPS, false);
+    sweep(&ordering, FIRST_SWEEPS, false);
+    sweep(&ordering, FIRST_SWEEPS, true);
     if (ordering.fewest) {
         restart(layers, NULL);
         ordering.side_weight = (double)layers->vertex_count;
-        sweep(&ordering, FIXED_SWEEPS, false);
+        sweep(&ordering, FIRST_SWEEPS, false);
         ordering.side_weight = 0;
         sweep(&ordering, SWEEPS, true);
     }
