@@ -152,6 +152,9 @@ static void files_are_bound_by_name_and_converted(void **state)
     expect(*state, "path: '*.parquet', file_name_column: f", "k,v,f\n2,1.5,1.parquet\n1,7.0,2.parquet\n");
     expect_refusal(*state, "path: '*.parquet', is_sorted: true, sort_key_position: {k: 1}", "2.parquet, row 1");
     expect_refusal(*state, "path: 1.parquet, strict_columns: true, columns: {k: int}", "v");
+    convert(*state, "k,v\n007,1\n", "k: text, v: int", "path: 3.parquet");
+    expect_refusal(*state, "path: '*.parquet'", "\"007\" would change as int");
+    expect(*state, "path: '*.parquet', columns: {k: int}", "k,v\n2,1.5\n1,7.0\n7,1.0\n");
     convert(*state, "k\n3\n", "k: int", "path: 3.parquet");
     expect_refusal(*state, "path: '*.parquet'", "3.parquet: there is no column v");
     expect(*state, "path: '*.parquet', missing_columns: fill", "k,v\n2,1.5\n1,7.0\n3,\n");

@@ -2,6 +2,7 @@
 
 #include "data/values/format.h"
 #include "exec/row_errors.h"
+#include "io/table/proposed_spellings.h"
 
 /* How much larger a footer is in memory than in its file. */
 enum { FOOTER_SWELLING = 10 };
@@ -92,7 +93,8 @@ struct slice {
     struct cell_grid grid; /* its rows have no cells, unless they are redirected */
 };
 
-static bool parse_value(struct column_parser *parser, const struct stored_type *stored, uint32_t row,
+/* A type that is not declared is only the first file's, so it may not change a value. */
+static bool parse_value(struct column_parser *parser, const struct stored_type *stored, bool is_declared, uint32_t row,
                         struct value *value, struct weir_error *cause)
 {
     struct span text = value->span;
@@ -101,8 +103,13 @@ static bool parse_value(struct column_parser *parser, const struct stored_type *
     if (!utf8_is_valid(text.bytes, text.length))
         return weir_fail_setting(cause, "columns", "%s is not UTF-8 text; declare the column as bytes",
                                  weir_excerpt(text.bytes, text.length).text);
-    if (parser->type.kind == WEIR_TEXT || column_parse(parser, text, row, row, value, cause))
+    if (parser->type.kind == WEIR_TEXT)
         return true;
+    if (column_parse(parser, text, row, row, value, cause))
+        return is_declared || weir_types_equal(parser->type, stored->type) ||
+               spelling_is_kept(parser->type, text, parser->style, value, cause) ||
+               weir_fail_setting(cause, "columns", "%s would change as %s, the first file's type; declare the column",
+                                 weir_excerpt(text.bytes, text.length).text, weir_type_label(parser->type).text);
     return weir_types_equal(parser->type, stored->type) &&
            weir_fail_setting(cause, "columns", "a %s cannot hold %s; declare the column as text to read it",
                              weir_type_label(parser->type).text, weir_excerpt(text.bytes, text.length).text);
@@ -117,6 +124,7 @@ static bool convert_values(struct slice *slice, size_t column, struct stored_val
     struct column *out = &slice->block->rows->columns[column];
     bool is_written = values.type->shape == STORED_TEXT || values.type->shape == STORED_BYTES;
     bool is_checked = column_is_checked(op, column);
+    bool is_declared = weir_schema_find(&source->header.declared, field->name) >= 0;
     struct text_style exact = {.decimal_mark = '.'};
     struct column_parser parser =
         column_parser_start(field->type, is_written ? &source->style : &exact,
@@ -128,7 +136,7 @@ static bool convert_values(struct slice *slice, size_t column, struct stored_val
         struct value value = {.is_null = !stored_to_text(text, values, row)};
         struct weir_error cause;
         value.span = (struct span){weir_text_string(text), text->length};
-        bool is_sound = value.is_null || parse_value(&parser, values.type, row, &value, &cause);
+        bool is_sound = value.is_null || parse_value(&parser, values.type, is_declared, row, &value, &cause);
         fine = !text->failed && column_set(out, row, is_sound ? &value : &(struct value){.is_null = true}) &&
                (is_sound || !is_checked || grid_add_fault(&slice->grid, row, field->name, &cause));
         if (fine && !is_sound)

@@ -23,7 +23,7 @@ static bool check_file(struct check *check)
     return to || check_problem(check, "to", "name where to %s it in `to`; end a folder with /", verb);
 }
 
-/* `inbox/${day}` with no day would be the whole inbox. */
+/* `inbox/${day}` with no day would be the whole inbox, and so would `inbox/${day}*`. */
 static bool check_parts_are_named(struct attempt *attempt, const char *key, struct weir_error *error)
 {
     for (const char *at = setting_text(&attempt->settings, key); at && *at; at += *at == '/') {
@@ -33,6 +33,10 @@ static bool check_parts_are_named(struct attempt *attempt, const char *key, stru
             return false;
         if (*part && !*path)
             return weir_fail_setting(error, key, "%s is empty, so `%s` would name something else", part, key);
+        bool has_lost_start = *part == '$' && *path == '*',
+             is_only_stars = strchr(part, '$') && !path[strspn(path, "*")];
+        if ((has_lost_start || is_only_stars) && setting_choice(&attempt->settings, "action") == ACTION_DELETE)
+            return weir_fail_setting(error, key, "a variable in %s is empty, so it would delete %s", part, path);
         at += strlen(part);
     }
     return true;
