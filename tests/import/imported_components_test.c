@@ -515,6 +515,19 @@ static void a_guid_as_text_has_braces(void **state)
     assert_file(state, "out.csv", "{0E984725-C51C-4BF4-9960-E1C80E27ABA0},0E984725\n");
 }
 
+static void a_destination_converts_to_its_columns_types(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    sqlite_rows(*state, "test.db", "CREATE TABLE T (A decimal(19,4), B int, C date)");
+    add_source(&package, "a", "A:wstr,B:r8,C:dbTimeStamp", "135.89815,2.6,2026-01-31 08:00\n");
+    add_component(&package, "write", "OLEDBDestination", ON_DATABASE PROPERTY("OpenRowset", "T")
+        "<input refId='in'>" MAPPED("a[A]", "tA", "") MAPPED("a[B]", "tB", "") MAPPED("a[C]", "tC", "")
+        EXTERNAL("t", "A", "cy") EXTERNAL("t", "B", "i4") EXTERNAL("t", "C", "dbDate") "</input>");
+    add_path(&package, "a", "in");
+    run_package(&package);
+    assert_contains(sqlite_rows(*state, "test.db", "SELECT A || ' ' || B || ' ' || C FROM T"), "135.8982 3 2026-01-31");
+}
+
 static void each_column_handles_errors_in_its_own_way(void **state)
 {
     struct package package = new_package(*state, uses_guids);
@@ -728,6 +741,7 @@ int main(void)
         FIXTURE_TEST(ado_net_and_odbc_use_their_own_properties),
         FIXTURE_TEST(casts_go_by_the_locale),
         FIXTURE_TEST(a_guid_as_text_has_braces),
+        FIXTURE_TEST(a_destination_converts_to_its_columns_types),
         FIXTURE_TEST(each_column_handles_errors_in_its_own_way),
         FIXTURE_TEST(a_source_cuts_redirects_or_fails_on_long_text),
         FIXTURE_TEST(deciding_by_an_error_number_needs_a_person),

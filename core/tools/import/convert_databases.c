@@ -2,6 +2,7 @@
 #include "tools/import/conversion.h"
 
 #include "data/sql_text/sql_text.h"
+#include "tools/import/expression.h"
 
 #include <string.h>
 
@@ -137,6 +138,55 @@ static void set_fast_load(struct conversion *conversion, struct emitted destinat
                 "When the server refused a row, SSIS gave up its whole batch; weir gives up that row alone.");
 }
 
+/* SSIS converts a value to its column's type, and rounds it, where weir stores only what fits. NULL if it does fit. */
+static const char *fitted_value(struct conversion *conversion, struct imported_column column,
+                                const struct xml *external)
+{
+    struct weir_type type = type_of(external);
+    const char *name = expression_name(conversion->importer, column.name);
+    bool is_exact = type.kind == WEIR_INT || type.kind == WEIR_DECIMAL;
+    if (is_exact &&
+        (column.type.kind == WEIR_FLOAT || (column.type.kind == WEIR_DECIMAL && column.type.scale > type.scale)))
+        return weir_format(conversion->arena, "ROUND(%s,%d)", name, type.scale);
+    bool is_read =
+        column.type.kind == WEIR_TEXT && type.kind != WEIR_TEXT && type.kind != WEIR_BYTES && type.kind != WEIR_INT;
+    if (is_read && dispositions(conversion, "errorRowDisposition") > FAILS) {
+        DIFFERS(conversion,
+                "Text that goes into a column of another type is no longer rounded, or read by the locale.");
+        return NULL;
+    }
+    bool is_cut = column.type.kind == WEIR_TIMESTAMP && (type.kind == WEIR_DATE || type.kind == WEIR_TIME);
+    return is_read || is_cut ? weir_format(conversion->arena, "%s%s", cast_to(conversion->importer, external), name)
+                             : NULL;
+}
+
+/* The fitted values are new columns, which the selection then takes, so that a refused row keeps its own. */
+static struct stream fit_to_table(struct conversion *conversion, struct selection *selection)
+{
+    const struct wired_input *input = &conversion->inputs[0];
+    struct stream stream = stream_from(conversion, &input->stream, input->stream.from, NULL);
+    struct weir_node *values = new_map(conversion);
+    size_t index = 0;
+    XML_EACH (xml, input->xml, "inputColumn") {
+        const struct xml *external = element_with_id(conversion, xml_attribute(xml, "externalMetadataColumnId"));
+        struct imported_column column = need_column(conversion, &input->stream, lineage_of(xml));
+        const char *value =
+            external && index < selection->wanted.count ? fitted_value(conversion, column, external) : NULL;
+        if (value)
+            put_text(conversion->importer, values,
+                     selection->sources[index] = add_column(conversion, &stream, "", column.name, type_of(external)),
+                     value);
+        index += external != NULL;
+    }
+    if (values && values->count) {
+        struct emitted derived = emit(conversion, "types", "derived_column", &stream);
+        set_value(conversion, derived, "columns", values);
+        set_cast_locale(conversion, derived.node, values);
+        stream.from = derived.name;
+    }
+    return stream;
+}
+
 void convert_database_destination(struct conversion *conversion)
 {
     if (is_on_workbook(conversion)) {
@@ -144,13 +194,14 @@ void convert_database_destination(struct conversion *conversion)
         return;
     }
     struct selection selection = mapped_columns(conversion);
-    struct emitted destination = emit(conversion, NULL, "db_destination", &conversion->inputs[0].stream);
+    struct stream stream = fit_to_table(conversion, &selection);
+    struct emitted destination = emit(conversion, NULL, "db_destination", &stream);
     set_connection(conversion, destination);
     set_text(conversion, destination, "table", table_of(conversion));
     set_text(conversion, destination, "mode", "append");
     set_value(conversion, destination, "columns", selection_picks(conversion, &selection));
     set_fast_load(conversion, destination);
-    handle_row_errors(conversion, destination, &conversion->inputs[0].stream);
+    handle_row_errors(conversion, destination, &stream);
 }
 
 void convert_command(struct conversion *conversion)
