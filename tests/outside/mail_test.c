@@ -63,6 +63,14 @@ static void a_value_is_never_a_header_or_a_second_recipient(void **state)
     }
 }
 
+static void separators_split_a_list_of_recipients(void **state)
+{
+    const char *task = "separators: ';|', attachments: 'p.yaml|'";
+    const char *got = send_mail(*state, "none", "tls: none", task, "--set 'who=a@example.com; b@example.com;'", 0);
+    assert_contains(got, "RCPT TO:<a@example.com>\nRCPT TO:<b@example.com>\nheaders");
+    assert_contains(send_mail(*state, "none", "tls: none", task, "--set 'who=;'", 1), "`to` holds no address");
+}
+
 static void tls_is_required_and_verified_by_default(void **state)
 {
     const char *login = "user: zoe, password: '${env:PASSWORD}'", *got = send_mail(*state, "none", login, "", "", 1);
@@ -88,6 +96,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_mail_arrives_whole_over_tls), FIXTURE_TEST(a_value_is_never_a_header_or_a_second_recipient),
-        FIXTURE_TEST(tls_is_required_and_verified_by_default), FIXTURE_TEST(a_failure_gives_the_cause)};
+        FIXTURE_TEST(separators_split_a_list_of_recipients), FIXTURE_TEST(tls_is_required_and_verified_by_default),
+        FIXTURE_TEST(a_failure_gives_the_cause)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

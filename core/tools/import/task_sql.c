@@ -18,7 +18,7 @@ struct binding {
 struct bindings {
     struct binding *items;
     size_t count;
-    bool are_named, has_output;
+    bool are_for_tsql, are_named, has_output;
 };
 
 static int compare_bindings(const void *left_binding, const void *right_binding)
@@ -32,7 +32,8 @@ static int compare_bindings(const void *left_binding, const void *right_binding)
 static struct bindings read_bindings(struct task_import *task, const struct manager *manager)
 {
     struct importer *importer = task->importer;
-    struct bindings read = {.are_named = manager_is(manager, "ADO.NET") && is_for_sql_server(importer, manager)};
+    struct bindings read = {.are_for_tsql = !manager->xml || is_for_sql_server(importer, manager)};
+    read.are_named = read.are_for_tsql && manager_is(manager, "ADO.NET");
     XML_EACH (xml, task->data, "ParameterBinding") {
         const char *direction = xml_attribute(xml, "ParameterDirection"), *code = xml_attribute(xml, "DataType");
         struct variable *variable = need_variable(&task->mention, xml_attribute(xml, "DtsVariableName"));
@@ -60,7 +61,7 @@ static const char *local_name(struct importer *importer, const struct bindings *
                                : weir_format(&importer->arena, "@output_%zu", binding->index + 1);
 }
 
-/* A procedure needs no EXEC only where it is the first word of its batch. */
+/* A procedure needs no EXEC only as the first word of a batch that has no parameters. */
 static bool starts_with_procedure(const char *sql)
 {
     struct token first = sql_peek((struct scanner){&odbc_syntax, sql, sql});
@@ -115,10 +116,12 @@ static const char *bind_parameters(struct task_import *task, const char *sql, co
         bound = with_markers(importer, sql, NULL, 0);
     if (!bound)
         refuse(task, "its %zu parameters do not match the placeholders that can be seen in its SQL", bindings->count);
-    else if (*start && (*bound == '{' || has_batches(bound)))
+    else if (*start && (!bindings->are_for_tsql || *bound == '{' || has_batches(bound)))
         refuse(task, "weir cannot give its SQL output or named parameters");
     return weir_format(&importer->arena, "%s%s%s%s", start,
-                       bound && *start && starts_with_procedure(bound) ? "EXEC " : "", bound ? bound : "", end);
+                       bound && bindings->count && bindings->are_for_tsql && starts_with_procedure(bound) ? "EXEC "
+                                                                                                          : "",
+                       bound ? bound : "", end);
 }
 
 /* A task is a transaction already. One of its own that always commits adds nothing, and is left out. */
