@@ -95,10 +95,13 @@ const char *const *catalog_row_for(const struct database_answer *rows, size_t fi
                                    const struct database_shape *shape, size_t column)
 {
     size_t count = rows->count / fields;
+    const char *const *in_other_case = NULL; /* Babelfish's catalog has its names in lower case */
     for (size_t i = 0; i < count; i++) {
         const char *const *row = &rows->cells[(column + i) % count * fields];
         if (strcmp(*row, shape->columns[column].name) == 0)
             return row;
+        if (!in_other_case && weir_names_match(*row, shape->columns[column].name))
+            in_other_case = row;
     }
-    return NULL;
+    return in_other_case;
 }
