@@ -13,7 +13,7 @@
 static const struct {
     const char *type, *wording;
 } wordings[] = {
-    {"aggregate", "{columns} by {group_by}"},
+    {"aggregate", "by {group_by}: {columns=}"},
     {"aggregate", "{columns=}"},
     {"aggregate", "Distinct {group_by}"},
     {"compare", "Compare by {keys}"},
@@ -78,5 +78,5 @@ void set_subtitle(struct weir_arena *arena, struct graph_node *node, const struc
     }
     if (!node->subtitle)
         node->subtitle = component->detail ? weir_format(arena, "%s · %s", title, component->detail) : title;
-    node->subtitle_width = smaller(text_width(node->subtitle), MAX_SUBTITLE_WIDTH);
+    node->subtitle_width = smaller(text_width(node->subtitle) + (component->caution ? text_width(" !") : 0), MAX_SUBTITLE_WIDTH);
 }
