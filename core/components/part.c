@@ -13,7 +13,8 @@ const struct component_def part_component = {
              .title = "Part",
              .summary = "Uses a flow that is saved in a file of its own",
              .synonyms = "subflow, package part, mapplet, reuse",
-             .manual = "Its first output is `NAME`, and any other is `NAME.OUTPUT`. See [Parts](parts.md).",
+             .manual = "Its first output is `NAME`, and any other is `NAME.OUTPUT`. See [Parts](parts.md).\n\n"
+                       "```yaml\nbig: {type: part, inputs: [orders], path: large.yaml, parameters: {least: 100}}\n```",
              .order_rule = "Its components decide the order.",
              .group = WEIR_TRANSFORMATION,
              .properties = PROPERTIES(

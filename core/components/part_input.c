@@ -17,7 +17,8 @@ const struct component_def part_input_component = {
              .title = "Part Input",
              .summary = "Stands for the rows that a part is given",
              .manual = "Its settings serve only to check and edit the [part](parts.md) alone. In use, the part gets "
-                       "all the columns and the order of what is wired to it.",
+                       "all the columns and the order of what is wired to it.\n\n"
+                       "```yaml\norders: {type: part_input, columns: {OrderId: int}}\n```",
              .order_rule = "Has the order of what is wired to the part.",
              .group = WEIR_SOURCE,
              .properties = PROPERTIES(PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_COLUMN_TYPES,

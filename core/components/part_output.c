@@ -10,7 +10,8 @@ const struct component_def part_output_component = {
     .type = {.name = "part_output",
              .title = "Part Output",
              .summary = "Makes rows an output of a part",
-             .manual = "The output has this component's name. The first in the [part](parts.md) is its main one.",
+             .manual = "The output has this component's name. The first in the [part](parts.md) is its main one.\n\n"
+                       "```yaml\nsmaller: {type: part_output, input: size.default}\n```",
              .order_rule = "Keeps the order.",
              .group = WEIR_DESTINATION,
              .properties = PROPERTIES(&input_property)},

@@ -93,6 +93,8 @@ static uint32_t random_key(struct monkey *monkey)
         return 'p';
     if (scope == SCOPE_FLOW && random_int(monkey, 8) == 0)
         return (const uint32_t[]){'#', '%', 'c', 'f'}[random_int(monkey, 4)];
+    if (scope == SCOPE_FLOW && monkey->designer->view.graph.group_count && random_int(monkey, 6) == 0)
+        return random_int(monkey, 2) ? 'W' : 'Z';
     if (scope == SCOPE_ROWS && random_int(monkey, 2))
         return (const uint32_t[]){PRESS_ENTER, PRESS_ENTER, 'l', 'c', 'a'}[random_int(monkey, 5)];
     if (random_int(monkey, scope == SCOPE_TYPING ? 3 : 30) == 0)
@@ -169,13 +171,16 @@ static void run_session(struct monkey *monkey)
 {
     static const struct weir_run_options options = {.threads = 2, .memory_budget = 64 << 20};
     struct fixture *fixture = monkey->fixture;
-    const char *output, *path = monkey->seed % 4 == 3 ? "tables.yaml" : monkey->seed % 2 ? "join.yaml" : "job.yaml";
+    const char *output, *path = monkey->seed % 4 == 3   ? "tables.yaml"
+                                : monkey->seed % 8 == 2 ? "jointed.yaml"
+                                : monkey->seed % 2      ? "join.yaml"
+                                                        : "job.yaml";
     struct weir_error error = {0};
     fixture_empty_folder(fixture);
     assert_int_equal(
         run_shell(
             fixture, &output,
-            "cp '%s'/samples/data/*.csv '%s'/tests/screen/data/*.yaml . && rm endless.yaml starved.yaml small.yaml && "
+            "cp '%s'/samples/data/*.* '%s'/tests/screen/data/*.yaml . && rm endless.yaml starved.yaml small.yaml && "
             "sqlite3 shop.db 'create table towns(CustomerId integer, Town text, ValidTo date)'",
             WEIR_SOURCE_DIR, WEIR_SOURCE_DIR),
         0);
