@@ -78,5 +78,6 @@ void set_subtitle(struct weir_arena *arena, struct graph_node *node, const struc
     }
     if (!node->subtitle)
         node->subtitle = component->detail ? weir_format(arena, "%s · %s", title, component->detail) : title;
-    node->subtitle_width = smaller(text_width(node->subtitle) + (component->caution ? text_width(" !") : 0), MAX_SUBTITLE_WIDTH);
+    node->subtitle_width =
+        smaller(text_width(node->subtitle) + (component->caution ? text_width(" !") : 0), MAX_SUBTITLE_WIDTH);
 }

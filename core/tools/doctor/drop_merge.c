@@ -167,9 +167,7 @@ bool offer_dropping_merge(struct examination *exam, const struct weir_component 
     /* The Select names every column, so all of them must be known. */
     if (rejoin.defaults && !ties && exam->reaches_sources && key_tells_misses(&rejoin))
         offer_edit(
-            exam,
-            SAY("drop the Merge (in SSIS too): let %s ignore misses, and fill in the default afterwards",
-                lookup),
+            exam, SAY("drop the Merge (in SSIS too): let %s ignore misses, and fill in the default afterwards", lookup),
             without_the_merge(exam, merge, rejoin), NULL);
     const char *then =
         rejoin.second_lookup

@@ -136,8 +136,7 @@ static void offer_second_source(struct examination *exam, const struct input_sta
     replace_first_input(&edit, stall->parting, copy.text);
     offer_edit(exam,
                SAY("give %s a source of its own%s, so that %s is read twice and nothing waits", stall->parting->name,
-exam->for_ssis ? " (in SSIS too)" : "",
-                   stall->fork->name),
+                   exam->for_ssis ? " (in SSIS too)" : "", stall->fork->name),
                edit_finish(&edit),
                reads_alike_twice(exam, stall->fork) ? NULL : "if it gives the same rows in the same order each time");
 }
