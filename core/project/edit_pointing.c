@@ -181,6 +181,57 @@ static bool are_one_database(const struct weir_node *left, const struct weir_nod
     return true;
 }
 
+static bool visit_assignment(struct reference_search *search, struct weir_node *owner,
+                             const struct weir_property *property)
+{
+    const struct weir_node *set = weir_node_get(owner, property->key);
+    if (set && weir_property_names(property, WEIR_NAMES_VARIABLE) && weir_node_get(set, search->name))
+        search->user = search->name;
+    return true;
+}
+
+/* Goes through the parameters that a text follows from, each once. */
+struct parameter_walk {
+    struct reference_search search;
+    void (*visit)(struct parameter_walk *walk, struct weir_node *parameter);
+    struct name_table seen;
+    unsigned depth;
+};
+
+static void walk_parameter(void *context, struct span name)
+{
+    enum { DEEPEST = 200 };
+    struct parameter_walk *walk = context;
+    struct weir_node *parameter = parameter_named(walk->search.draft, name);
+    if (!parameter || walk->depth > DEEPEST || name_table_get(&walk->seen, parameter->key))
+        return;
+    name_table_put(&walk->seen, parameter->key, parameter);
+    walk->visit(walk, parameter);
+    const char *expression = weir_node_text(parameter, "expression"), *text = value_of(parameter)->text;
+    walk->depth++;
+    each_mention(expression ? WEIR_EXPRESSION_TEXT : WEIR_PLAIN_TEXT,
+                 expression ? expression
+                 : text     ? text
+                            : "",
+                 walk_parameter, walk);
+    walk->depth--;
+}
+
+static void find_assignment(struct parameter_walk *walk, struct weir_node *parameter)
+{
+    walk->search.name = parameter->key;
+    visit_properties(&walk->search, visit_assignment);
+}
+
+/* The variable by which a task leads the connection from one database to another, or NULL. */
+static const char *changing_variable(struct draft *draft, const struct weir_node *connection)
+{
+    struct parameter_walk walk = {.search.draft = draft, .visit = find_assignment, .seen.arena = &draft->arena};
+    WEIR_EACH (setting, connection->items, connection->count)
+        each_mention(WEIR_PLAIN_TEXT, setting->text ? setting->text : "", walk_parameter, &walk);
+    return walk.search.user;
+}
+
 static bool point_connections(struct draft *draft, const char *name, const char *target)
 {
     struct weir_node *connections = value_get(draft->root, "connections"), *connection;
@@ -190,6 +241,12 @@ static bool point_connections(struct draft *draft, const char *name, const char 
             name = connection->key;
         if (name || !may_be_sql_server(connection))
             continue;
+        const char *variable = changing_variable(draft, connection);
+        if (variable)
+            return weir_fail(draft->error,
+                             "%s leads to another database whenever a task sets %s; give each its own, as in "
+                             "--connection '%s=${%s}.db'",
+                             connection->key, variable, connection->key, variable);
         if (first && !are_one_database(first, connection))
             return weir_fail(draft->error,
                              "%s and %s are different databases, and in one a load could erase its own source; give "
@@ -308,38 +365,20 @@ static bool point_folder(struct draft *draft, const char *from, const char *fold
 /* In one folder, a loop would read what is not its own, and a file task would move or delete it. So only the first of
  * their folders becomes the target, and each of the others a folder inside it. */
 struct separation {
-    struct reference_search search; /* first, so that it leads back here; its replacement is the target */
-    struct name_table seen;         /* parameters */
-    struct weir_node *names;        /* of the folders inside the target */
+    struct parameter_walk walk; /* first, so that it leads back here; its search's replacement is the target */
+    struct weir_node *names;    /* of the folders inside the target */
     bool wants_loops, has_loop, is_target_taken, may_take_target, failed;
-    unsigned depth;
 };
 
-static void separate(struct separation *separation, struct weir_node *node, enum weir_language language);
-
-static void separate_mentioned(void *context, struct span name)
+/* For a parameter, or a path. */
+static void separate(struct parameter_walk *walk, struct weir_node *entry)
 {
-    struct separation *separation = context;
-    struct weir_node *parameter = parameter_named(separation->search.draft, name);
-    if (!parameter || separation->depth > 200 || name_table_get(&separation->seen, parameter->key))
+    struct separation *separation = (struct separation *)walk;
+    struct draft *draft = walk->search.draft;
+    const struct weir_node *node = value_of(entry);
+    if (!node->text || !is_windows_path(node->text))
         return;
-    name_table_put(&separation->seen, parameter->key, parameter);
-    separation->depth++;
-    separate(separation, value_of(parameter), WEIR_PLAIN_TEXT);
-    separate(separation, value_get(parameter, "expression"), WEIR_EXPRESSION_TEXT);
-    separation->depth--;
-}
-
-static void separate(struct separation *separation, struct weir_node *node, enum weir_language language)
-{
-    struct draft *draft = separation->search.draft;
-    if (!node || !node->text)
-        return;
-    if (!is_windows_path(node->text)) {
-        each_mention(language, node->text, separate_mentioned, separation);
-        return;
-    }
-    const char *end = past_folders(node), *name = end, *target = separation->search.replacement;
+    const char *end = past_folders(node), *name = end, *target = walk->search.replacement;
     while (name > node->text && !is_slash(name[-1]))
         name--;
     if (separation->is_target_taken || !(separation->may_take_target || (*end && end[1]))) {
@@ -364,20 +403,23 @@ static bool visit_to_separate(struct reference_search *search, struct weir_node 
     bool is_loop = strcmp(type, "for_each") == 0, is_written = property->kind == WEIR_PROPERTY_WRITE_PATH;
     separation->has_loop |= is_loop;
     separation->may_take_target = is_loop || (!is_written && strchr(weir_path_base_name(path), '.'));
-    if (separation->wants_loops ? is_loop : strcmp(type, "file") == 0 || (separation->has_loop && is_written))
-        separate(separation, value_get(owner, property->key), WEIR_PLAIN_TEXT);
+    if (separation->wants_loops ? is_loop : strcmp(type, "file") == 0 || (separation->has_loop && is_written)) {
+        separate(&separation->walk, value_get(owner, property->key));
+        each_mention(WEIR_PLAIN_TEXT, path, walk_parameter, &separation->walk);
+    }
     return !separation->failed && !search->draft->arena.exhausted;
 }
 
 static bool keep_folders_apart(struct draft *draft, const char *folder)
 {
-    struct separation separation = {.search = {.draft = draft, .replacement = *folder ? folder : "."},
-                                    .seen.arena = &draft->arena,
+    struct separation separation = {.walk = {.search = {.draft = draft, .replacement = *folder ? folder : "."},
+                                             .visit = separate,
+                                             .seen.arena = &draft->arena},
                                     .names = weir_value_map(&draft->arena),
                                     .wants_loops = true};
-    bool is_done = visit_properties(&separation.search, visit_to_separate);
+    bool is_done = visit_properties(&separation.walk.search, visit_to_separate);
     separation.wants_loops = false;
-    return is_done && visit_properties(&separation.search, visit_to_separate);
+    return is_done && visit_properties(&separation.walk.search, visit_to_separate);
 }
 
 bool weir_edit_point_folder(struct weir_project *project, const char *from, const char *folder,

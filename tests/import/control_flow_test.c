@@ -263,6 +263,8 @@ static void tasks_that_need_a_server_are_written_out(void **state)
         "run: [7z, x, \"${folder}/a b.zip\", -y]", "separators: ;|", "cc: [c@example.com, d@example.com]", "tls: starttls"};
     for (size_t i = 0; i < WEIR_COUNT(parts); i++)
         assert_contains(project, parts[i]);
+    assert_int_equal(run_shell(*state, &output, "weir import p.dtsx -o q.yaml --connection sales=a.db --connection b.db"), 2);
+    assert_contains(output, "net leads to another database whenever a task sets Limit");
 }
 
 static void what_is_not_converted_is_reported(void **state)

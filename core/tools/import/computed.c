@@ -111,11 +111,6 @@ static void mark_as_paths(const struct mention *mention, const char *expression,
     }
 }
 
-static const char *mention_of(struct importer *importer, const char *name)
-{
-    return weir_format(&importer->arena, "@[%s]", name);
-}
-
 void find_path_variables(struct importer *importer)
 {
     const struct xml *package = importer->package;
@@ -401,7 +396,7 @@ const char *import_path(const struct mention *mention, const struct xml *owner, 
 
 const char *variable_path(const struct mention *mention, const char *name)
 {
-    mark_as_paths(mention, mention_of(mention->importer, name), 0);
+    mark_as_paths(mention, weir_format(&mention->importer->arena, "@[%s]", name), 0);
     return variable_text(mention, name);
 }
 

@@ -218,7 +218,7 @@ static void import_packages(struct importer *importer)
         else if (!uncalled++ || package->calls > first->calls)
             first = package;
     }
-    if (!importer->arena.exhausted)
+    if (first && !importer->arena.exhausted)
         value_move(importer->jobs, value_index(importer->jobs, weir_node_get(importer->jobs, first->job)), 0);
     if (uncalled > 1)
         remark(importer, add_item(importer, "packages", "project"), WEIR_IMPORT_TO_SET_UP,

@@ -65,7 +65,7 @@ struct importer {
 
 void enter_package(struct importer *importer, struct package *package);
 /* By its file's name, in any case; it will be imported too. NULL if the project has none. */
-struct package *call_package(struct importer *importer, const char *file);
+struct package *call_package(struct importer *importer, const char *name);
 /* The same for each package in turn that calls none, so that no circle comes of it. Start with `*place` as 0. */
 struct package *call_next_package(struct importer *importer, size_t *place);
 
@@ -246,8 +246,6 @@ const char *sql_marker_for(struct importer *importer, const char *name);
 const char *with_markers(struct importer *importer, const char *sql, const char *const *markers, size_t count);
 /* The same, with the marker for each name. */
 const char *import_sql(struct importer *importer, const char *sql, const char *const *names, size_t count);
-/* The same, for a text with ${name} in it. */
-const char *import_statement(const struct mention *mention, const char *text, const char *const *names, size_t count);
 bool has_batches(const char *sql);
 
 /* ---- Scripts */

@@ -119,8 +119,3 @@ const char *import_sql(struct importer *importer, const char *sql, const char *c
         markers[i] = names && names[i] ? sql_marker_for(importer, names[i]) : NULL;
     return markers ? with_markers(importer, sql, markers, count) : NULL;
 }
-
-const char *import_statement(const struct mention *mention, const char *text, const char *const *names, size_t count)
-{
-    return as_one_mention(mention, import_sql(mention->importer, text, names, count), "sql");
-}

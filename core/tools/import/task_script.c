@@ -153,19 +153,21 @@ static const char *message_of(struct task_import *task, const char *source, bool
 const char *script_to_show(struct importer *importer, const char *source)
 {
     struct weir_text shown = {.memory = importer->arena.memory};
-    bool is_help = false;
+    bool is_help = false, was_blank = true;
     for (const char *rest = with_line_feeds(importer, source); *rest; rest += *rest == '\n') {
         const char *line = text_before(importer, rest, "\n"), *words = line;
         size_t length = strlen(line);
         rest += strcspn(rest, "\n");
         bool is_directive = take_word(&words, "#");
-        is_help |= is_directive && strcasestr(words, "region") && strstr(words, "Help");
+        is_help |=
+            is_directive && strcasestr(words, "region") && (strstr(words, "Help") || strstr(words, "ScriptResults"));
         while (length && strchr(" \t", line[length - 1]))
             length--;
         if (!is_help && strchr(line, '"') && is_secret(line, line))
             weir_text_add(&shown, "(a line that may hold a password)\n");
-        else if (!is_help && (length || shown.length))
+        else if (!is_help && (length || !was_blank))
             weir_text_format(&shown, "%.*s\n", (int)length, line);
+        was_blank = is_help ? was_blank : !length;
         is_help &= !(is_directive && take_word(&words, "end"));
     }
     return weir_text_keep(&shown, &importer->arena);
