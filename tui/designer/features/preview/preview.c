@@ -427,9 +427,10 @@ static void scroll_rows(struct designer *designer, struct point by)
     if (!rows || !by.y || grid->is_tap || grid->shows_profile || grid->is_outdated || preview->withheld.text[0])
         return;
     preview->goal = rows->skipped + (uint64_t)grid->row;
-    if (grid->is_loading || (row < 0 ? !rows->skipped : (size_t)row < rows->count || rows->whole))
+    bool jumps = by.y > GRID_ROWS || by.y < -GRID_ROWS, is_filling = grid->is_loading && rows->count < GRID_ROWS;
+    if (row < 0 ? !rows->skipped : (size_t)row < rows->count || rows->whole || (is_filling && !jumps))
         return;
-    if (by.y > GRID_ROWS || by.y < -GRID_ROWS) {
+    if (jumps) {
         preview->goal = by.y > 0 ? LAST_ROWS : 0;
         start_fetch(designer, preview->goal, 0);
         return;
