@@ -1,6 +1,7 @@
 /* Keeps a flow from writing over a file that it needs. */
 #include "plan/checker.h"
 #include "plan/registry.h"
+#include "project/parts.h"
 
 #include "base/file.h"
 
@@ -104,6 +105,15 @@ static bool any_is(struct checker *checker, struct used_files files, const char 
     return false;
 }
 
+static bool is_a_part(const struct weir_plan *plan, const char *path)
+{
+    const struct weir_node *files = weir_node_get(plan->root, PART_FILES_KEY);
+    for (size_t i = 0; files && files->kind == WEIR_MAP && i < files->count; i++)
+        if (paths_are_one_file(files->items[i].key, path))
+            return true;
+    return false;
+}
+
 bool weir_plan_uses_file(struct weir_plan *plan, const char *path)
 {
     struct checker *checker = (struct checker *)plan;
@@ -111,7 +121,7 @@ bool weir_plan_uses_file(struct weir_plan *plan, const char *path)
     for (size_t i = 0; flows && i < flows->count; i++)
         if (any_is(checker, files_of_flow(checker, i), path))
             return true;
-    return paths_are_one_file(plan->path, path) ||
+    return paths_are_one_file(plan->path, path) || is_a_part(plan, path) ||
            any_is(checker, files_of(checker, weir_node_get(plan->root, "connections"), true), path);
 }
 
@@ -138,6 +148,8 @@ static bool check_written(struct checker *checker, const struct used_file *file,
     for (size_t i = 0; i < connections->count; i++)
         if (strcmp(connections->items[i].place, file->place) == 0)
             return clash(checker, file, "is the file of the connection", connections->items[i].owner);
+    if (is_a_part(&checker->plan, file->path))
+        return clash(checker, file, "is", "a part that the project uses");
     return is_standard || !paths_are_one_file(checker->plan.path, file->path) ||
            clash(checker, file, "is", "the project file");
 }

@@ -17,6 +17,7 @@ struct expansion {
     struct flow_draft edit; /* lends its arena and its knowledge of wires */
     struct weir_host *host;
     size_t uses;
+    struct weir_node *files;
     struct weir_error error;
 };
 
@@ -94,7 +95,7 @@ static bool load_part(struct expansion *expansion, struct part_file *part)
     struct weir_project *project = weir_project_load(expansion->host, part->path, error);
     part->root = project ? weir_value_copy(arena, weir_project_root(project)) : NULL;
     weir_project_free(project);
-    if (!part->root)
+    if (!part->root || !weir_value_add_text(arena, expansion->files, part->path, ""))
         return false;
     const struct weir_node *flows = weir_node_get(part->root, "flows"), *components = components_of(part);
     const struct weir_node *parameters = weir_node_get(part->root, "parameters");
@@ -339,7 +340,9 @@ struct weir_project *project_with_parts(const struct weir_project *project)
     struct weir_arena *arena = &expansion.edit.draft.arena;
     arena->memory = weir_host_memory(expansion.host);
     struct part_file file = {weir_project_path(project), weir_value_copy(arena, weir_project_root(project)), NULL};
+    expansion.files = weir_value_map(arena);
     expand_file(&expansion, &file);
+    value_put(arena, file.root, PART_FILES_KEY, expansion.files);
     struct weir_node_place *root = WEIR_ARENA_NEW(arena, struct weir_node_place, 1);
     struct weir_document *document = arena->exhausted ? NULL : weir_alloc(arena->memory, sizeof *document);
     if (!document) {

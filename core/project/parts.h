@@ -6,6 +6,8 @@
 
 /* Why a use could not be expanded. It then stays in its flow, with this as one more key. */
 #define PART_PROBLEM_KEY "x-problem"
+/* In the tree that results, a map whose keys are the files of all the parts. */
+#define PART_FILES_KEY "x-part-files"
 
 /* A project with the same text, whose tree has the parts in place. It is only for reading. NULL when out of memory. */
 struct weir_project *project_with_parts(const struct weir_project *project);

@@ -27,7 +27,17 @@ static struct point cell_of_box(const struct canvas *canvas, const struct drawn_
     return cell_of(canvas, box->area.x + box->area.width / 2, box->area.y + 1);
 }
 
-/* At the top right, unless the selected box is there. */
+static bool covers_a_box(const struct canvas *canvas, struct area area)
+{
+    struct point corner = canvas_point_at(canvas, area.x, area.y);
+    WEIR_EACH (box, canvas->diagram->boxes, canvas->diagram->box_count)
+        if (!box->node->is_frame &&
+            area_overlap(box->area, (struct area){corner.x, corner.y, area.width, area.height}).width)
+            return true;
+    return false;
+}
+
+/* At the top right, unless the selected box is there, or only the left is free. */
 static struct area minimap_area(const struct canvas *canvas)
 {
     struct area extent = canvas_extent(canvas), view = canvas->view;
@@ -37,9 +47,10 @@ static struct area minimap_area(const struct canvas *canvas)
     int width = clamped(extent.width / COLUMNS_A_CELL, 3, MAX_COLUMNS) + 2;
     int height = clamped(extent.height / LINES_A_CELL, 2, smaller(MAX_LINES, view.height * 2 / 3 - 2)) + 2;
     struct area area = {view.x + view.width - width, view.y, width, height};
-    if (area_overlap(area, canvas_selection_area(canvas)).width)
-        area.x = view.x;
-    return area;
+    struct area left = {view.x, view.y, width, height};
+    bool is_in_the_way = area_overlap(area, canvas_selection_area(canvas)).width ||
+                         (covers_a_box(canvas, area) && !covers_a_box(canvas, left));
+    return is_in_the_way ? left : area;
 }
 
 void canvas_draw_minimap(struct canvas *canvas, struct surface *surface)
