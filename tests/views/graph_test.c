@@ -37,7 +37,12 @@ static void show_tasks(struct canvas *canvas, struct tasks *tasks)
               .to = TIDY,
               .look = {.style = STYLE_WIRE, .label.text = {"done"}}}},
         .upstream_first = {LOAD, ARCHIVE, ALERT, TIDY},
-        .graph = {"nightly", tasks->nodes, TASK_COUNT, tasks->edges, WEIR_COUNT(tasks->edges), tasks->upstream_first},
+        .graph = {.name = "nightly",
+                  .nodes = tasks->nodes,
+                  .node_count = TASK_COUNT,
+                  .edges = tasks->edges,
+                  .edge_count = WEIR_COUNT(tasks->edges),
+                  .upstream_first = tasks->upstream_first},
     };
     assert_true(canvas_show(canvas, &tasks->graph));
 }
