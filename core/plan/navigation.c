@@ -68,6 +68,9 @@ static bool find_output(const struct weir_component *component, const char *name
 {
     if (!component->type)
         return weir_fail_setting(error, "type", "%s has no known type", component->name);
+    if (name && strcmp(component->type->name, "part") == 0)
+        return weir_fail_setting(error, "type", "the part %s has a problem, so its outputs are not known",
+                                 component->name);
     if (!component->output_count)
         return weir_fail(error, "%s has no output", component->name);
     *output = 0;

@@ -27,6 +27,13 @@ static const struct weir_component *component_of(const struct designer *designer
     return flow && notice->component ? weir_flow_component(flow, notice->component) : NULL;
 }
 
+/* Of the part that the notice's component lies in, or NULL. */
+static const char *part_file_of(const struct designer *designer, const struct notice *notice)
+{
+    struct weir_label use = weir_label_format("%.*s", (int)strcspn(notice->component, "/"), notice->component);
+    return weir_node_text(part_named(flow_by_key(designer->workspace->plan, notice->flow), use.text), "path");
+}
+
 static void add_with_remedy(struct designer *designer, struct notice notice, const char *key)
 {
     const struct weir_component *component = component_of(designer, &notice);
@@ -34,7 +41,11 @@ static void add_with_remedy(struct designer *designer, struct notice notice, con
     const char *connection = notice.property && notice.property->kind == WEIR_PROPERTY_CONNECTION
                                  ? weir_node_text(component->node, key)
                                  : NULL;
-    if (notice.kind == NOTICE_PROBLEM && unordered_input_count(component)) {
+    const char *part = component ? part_file_of(designer, &notice) : NULL;
+    if (part) {
+        notice.remedy_label =
+            weir_format(&designer->notices->arena, "change its inputs or parameters, or open %s", part);
+    } else if (notice.kind == NOTICE_PROBLEM && unordered_input_count(component)) {
         notice.remedy = REMEDY_ORDER;
         notice.remedy_label = "insert a Sort, or verify and mark IsSorted";
     } else if (notice.kind == NOTICE_PROBLEM && is_source(component) && notice.property &&
