@@ -228,7 +228,8 @@ static bool rename_after(struct renaming *renaming, const struct weir_component 
     for (size_t output = 0; output < origin->output_count; output++) {
         if (!renaming->carries[origin->index][output] || (output != wanted && !origin->outputs[output].reader_count))
             continue;
-        const char *from = wire_text(renaming->arena, origin->name, output ? origin->outputs[output].name : NULL);
+        const char *port = origin->outputs[output].name;
+        const char *from = wire_text(renaming->arena, origin->name, strcmp(port, "output") == 0 ? NULL : port);
         const char *select =
             add_select(renaming, value_index(renaming->draft.components, node_of(renaming, origin)) + 1, from,
                        renaming->old, renaming->name);
