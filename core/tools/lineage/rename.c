@@ -43,6 +43,14 @@ static struct weir_node *node_of(struct renaming *renaming, const struct weir_co
     return value_get(renaming->draft.components, component->name);
 }
 
+static bool is_editable(struct renaming *renaming, const struct weir_component *component)
+{
+    return node_of(renaming, component) ||
+           weir_fail(renaming->draft.draft.error,
+                     "%s goes through %s, which is in a part; rename it with a Select after the part", renaming->old,
+                     component->name);
+}
+
 /* {key: text} */
 static struct weir_node *pair(struct renaming *renaming, const char *key, const char *text)
 {
@@ -65,8 +73,9 @@ static const char *add_select(struct renaming *renaming, size_t index, const cha
 static bool rewire(struct renaming *renaming, const struct weir_component *reader, size_t input, const char *from)
 {
     struct draft_wire wire;
-    return from && (!wire_at(&renaming->draft, node_of(renaming, reader), input, &wire) ||
-                    wire_repoint(renaming->arena, wire, from));
+    return from && is_editable(renaming, reader) &&
+           (!wire_at(&renaming->draft, node_of(renaming, reader), input, &wire) ||
+            wire_repoint(renaming->arena, wire, from));
 }
 
 static bool restore_name(struct renaming *renaming, const struct weir_component *reader, size_t input)
@@ -200,6 +209,8 @@ static bool follow_into(struct renaming *renaming, const struct weir_component *
     }
     if (!is_reached || !component->type)
         return true;
+    if (!is_editable(renaming, component))
+        return false;
     if (needs_old_name(renaming, component)) {
         for (size_t i = 0; i < component->input_count; i++)
             if (input_carries(renaming, component, i) && !restore_name(renaming, component, i))
@@ -262,6 +273,8 @@ static bool rename_at_origin(struct renaming *renaming, struct weir_column colum
         column = (struct weir_column){input->from, input->output,
                                       (size_t)weir_schema_find(&weir_input_source(input)->schema, renaming->old)};
     }
+    if (!is_editable(renaming, column.component))
+        return false;
     mark_all_outputs(renaming, column.component);
     return rename_definition(renaming, column.component) || rename_after(renaming, column.component, column.output);
 }

@@ -68,7 +68,7 @@ static const struct weir_passage *light_column(struct designer *designer, struct
         if (passage->count || passage->is_reached)
             highlights[i] = (struct highlight){passage->count ? names_in(passage, arena)
                                                               : what_it_does(&flow->components[i], passage, arena),
-                                               passage->uses || passage->is_origin ? STYLE_MATCH : STYLE_GOOD, outputs};
+                                               passage->uses || passage->is_origin ? STYLE_ORDER : STYLE_GOOD, outputs};
     }
     dialog->highlights = highlights;
     return highlights ? passages : NULL;

@@ -23,7 +23,7 @@ static enum style style_of(enum weir_fate fate)
     if (fate == WEIR_ROW_DROPPED || fate == WEIR_ROW_FAILS || fate == WEIR_ROW_ABSENT)
         return STYLE_ERROR;
     return fate == WEIR_ROW_UNMATCHED || fate == WEIR_ROW_MULTIPLIED || fate == WEIR_ROW_LOST ? STYLE_WARNING
-           : fate == WEIR_ROW_CHANGED                                                         ? STYLE_MATCH
+           : fate == WEIR_ROW_CHANGED                                                         ? STYLE_ORDER
                                                                                               : STYLE_GOOD;
 }
 
