@@ -6,7 +6,7 @@
 
 static const char *const part_keys[] = {"keys", "historical", "changing", "fixed"};
 
-#define EACH_COLUMN(i, dimension) for (size_t i = 0; i < (dimension)->table.columns.count; i++)
+#define EACH_COLUMN(i, dimension) for (size_t(i) = 0; (i) < (dimension)->table.columns.count; (i)++)
 
 static enum dimension_part part_by_name(const struct weir_field *field, struct weir_arena *arena)
 {
