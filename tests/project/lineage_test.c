@@ -182,6 +182,14 @@ static void the_command_traces_and_refuses(void **state)
                     "o  found       It gives 1 row with City = \"Oslo\", Total = NULL.\na  passed\nx  multiplied");
     assert_int_equal(run_shell(fixture, &output, "weir trace flow.yaml main Totl=1"), 1);
     assert_contains(output, "has no column Totl; did you mean Total?");
+    static const char *const places[] = {"middling", "large.smaller", "out_middling"};
+    WEIR_EACH (place, places, WEIR_COUNT(places)) {
+        assert_int_equal(run_shell(fixture, &output,
+                                   "weir trace '%s/samples/reuse-a-part.yaml' by_size OrderId=1002 --at %s",
+                                   WEIR_SOURCE_DIR, *place),
+                         0);
+        assert_contains(output, "A run would write 1 row to out-middling.csv.");
+    }
     assert_int_equal(run_shell(fixture, &output, "weir trace flow.yaml main 1"), 2);
     assert_int_equal(run_shell(fixture, &output, "rm o.csv; weir trace flow.yaml main Id=1"), 1);
     assert_contains(output, "o.csv");

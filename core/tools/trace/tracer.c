@@ -271,13 +271,28 @@ static const char *lacking_key(const struct weir_output *output, const struct we
     return NULL;
 }
 
+/* A part's name stands for what gives that output of it, and a destination's for its input. */
+static const char *output_meant(const struct weir_flow *flow, const char *name)
+{
+    const struct weir_component *named = weir_flow_component(flow, name);
+    if (named && named->type && named->type->group == WEIR_DESTINATION && named->input_count && named->inputs->from)
+        return named->inputs->written;
+    const char *dot = strchr(name, '.');
+    struct weir_label part = weir_label_format("%.*s", (int)strcspn(name, "."), name);
+    const struct weir_node *outputs =
+        weir_node_get(weir_node_get(weir_node_get(flow->node, WEIR_PARTS_KEY), part.text), "outputs");
+    const char *inner =
+        !outputs || !outputs->count ? NULL : weir_node_text(outputs, dot ? dot + 1 : outputs->items->key);
+    return inner ? inner : name;
+}
+
 static bool place_keys(struct tracer *tracer, const struct weir_trace_request *request, struct weir_error *error)
 {
     const struct weir_flow *flow = tracer->flow;
     const struct weir_component *component = NULL;
     struct weir_spelling spelling = {0};
     size_t output = 0;
-    if (request->output && !flow_find_output(flow, request->output, &component, &output, error))
+    if (request->output && !flow_find_output(flow, output_meant(flow, request->output), &component, &output, error))
         return false;
     for (size_t rank = flow->component_count; !request->output && !component && rank--;) {
         const struct weir_component *each = &flow->components[flow->upstream_first[rank]];
