@@ -69,6 +69,14 @@ static void toggle_row(struct designer *designer, const struct subject *subject,
     (row->tag == TAG_ALL ? toggle_all : toggle_column)(designer, subject, row);
 }
 
+static void ask_options(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    if (row->value && !entries_find(&entries, row->value))
+        toggle_column(designer, subject, row);
+    open_key_options(designer, subject, row);
+}
+
 static bool rename_pick(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
@@ -112,6 +120,6 @@ void open_checklist(struct designer *designer, struct subject subject)
     if (subject.property->kind == WEIR_PROPERTY_PICKS)
         spec.verbs[ROW_RENAME] = (struct verb){ask_pick_name, "rename"};
     if (subject.property->kind == WEIR_PROPERTY_KEYS)
-        spec.verbs[ROW_OPTIONS] = (struct verb){open_key_options, "desc, nocase"};
+        spec.verbs[ROW_OPTIONS] = (struct verb){ask_options, "desc, nocase"};
     dialog_open(designer, spec);
 }
