@@ -94,9 +94,10 @@ static const struct weir_rows *counts_of(struct dialog *dialog)
 static void add_line(struct dialog *dialog, const struct weir_rows *counts, struct row row, uint64_t rows)
 {
     struct weir_arena *arena = &dialog->list.arena;
-    uint64_t most = number_at(counts, 0, ROWS);
-    row.cells[1] = weir_format(arena, "%*s %4d%%", text_width(weir_count_label(most).text), weir_count_label(rows).text,
-                               percentage(rows, number_at(counts, 0, ALL_ROWS)));
+    uint64_t most = number_at(counts, 0, ROWS), all = number_at(counts, 0, ALL_ROWS);
+    const char *share = rows && rows * 100 < all ? "<1" : weir_format(arena, "%d", percentage(rows, all));
+    row.cells[1] = weir_format(arena, "%*s %4s%%", text_width(weir_count_label(most).text), weir_count_label(rows).text,
+                               text_or(share, ""));
     struct weir_text bar = {.memory = arena->memory};
     for (int i = filled_parts(rows, most, BAR_WIDTH); i > 0; i--)
         weir_text_add(&bar, "■");
