@@ -148,7 +148,7 @@ static void each_type_goes_in_its_own_form(void **state)
             run(state, SCRIPT(TABLE(weir_format(arena, "id int,v %s", cases[i][0])), HEAP), WEIR_SUCCEEDED,
                 strstr(cases[i][0], "binary") ? IMPORT("id: int, v: bytes", "table: t")
                                               : IMPORT("id: int, v: text", "table: t"));
-        assert_contains(seen.log, weir_format(arena, "(\"id\" int, \"v\" %s)", cases[i][2]));
+        assert_contains(seen.log, weir_format(arena, "([id] int, [v] %s)", cases[i][2]));
         assert_contains(seen.log, weir_format(arena, "row <1 <%s\nrow <2 <", cases[i][3]));
         assert_contains(seen.log, "committed");
     }
@@ -185,7 +185,7 @@ static void the_choices_become_hints(void **state)
     seen = run(state, script, WEIR_SUCCEEDED,
                IMPORT("id: int", "table: t, keep_identity: false, keep_nulls: false, table_lock: true, "
                                  "check_constraints: false, fire_triggers: false"));
-    assert_contains(seen.log, "INSERT BULK \"t\" (\"v\" nvarchar(20)) WITH (TABLOCK)\n");
+    assert_contains(seen.log, "INSERT BULK \"t\" ([v] nvarchar(20)) WITH (TABLOCK)\n");
     seen = run(state, script, WEIR_SUCCEEDED, IMPORT_REDIRECTING("", "table: t, keep_nulls: false"));
     assert_contains(seen.log, "SELECT s.c0, ISNULL(s.c1, ('x')) FROM #weir_stage_1");
     /* Babelfish's bulk copy would fire no trigger. */

@@ -12,12 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef WEIR_SANITIZED
-enum { USUAL_EVENTS = 1500 };
-#else
-enum { USUAL_EVENTS = 4000 };
-#endif
-enum { EVENTS_A_SESSION = 500, MAX_COMPONENTS = 30 };
+enum { USUAL_EVENTS = 4000, EVENTS_A_SESSION = 500, MAX_COMPONENTS = 30 };
 
 struct monkey {
     struct fixture *fixture;

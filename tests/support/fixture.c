@@ -126,3 +126,13 @@ const char *__lsan_default_suppressions(void)
     return "leak:psqlodbcw.so\nleak:libmaodbc.so";
 }
 #endif
+
+#ifdef __SANITIZE_THREAD__
+const char *__tsan_default_suppressions(void);
+
+/* MariaDB's driver races with itself in SQLCancel, which ODBC means for another thread. */
+const char *__tsan_default_suppressions(void)
+{
+    return "race:libmaodbc.so\nmutex:libmaodbc.so";
+}
+#endif

@@ -21,7 +21,8 @@ static bool find_error(struct odbc_link *link, SQLSMALLINT kind, SQLHANDLE handl
             link->state[i] = (char)state[i];
         wide_to_utf8(link->to_utf8, message, wide, MESSAGE_UNITS);
         bool is_freetds = weir_starts_with(message, FREETDS_PREFIX) && link->number;
-        if (is_freetds && link->number == FREETDS_END_OF_STREAM) /* which it calls a warning */
+        /* FreeTDS calls the end of the stream a warning, and gives no cause for a request that it could not send. */
+        if (is_freetds ? link->number == FREETDS_END_OF_STREAM : strcmp(message, FREETDS_PREFIX "Unknown error") == 0)
             memcpy(link->state, "08S01", sizeof link->state);
         if (is_freetds)
             weir_fail(error, "%s (error %d, SQLSTATE %s)", message + strlen(FREETDS_PREFIX), link->number, link->state);
