@@ -1,6 +1,9 @@
 /* A row group can be read only from its start. So each thread has a lane, which reads one group, a slice to a work
  * item. The first lane's slices leave at once. The others' wait their turn, and those lanes pause while memory is
  * short.
+ *
+ * Items are delivered in order, so a lane that unpacks a large page holds the others up. Some writers make one page of
+ * each column, which a lane unpacks first. So the lanes start together.
  */
 #include "components/parquet_source/parquet_source.h"
 
@@ -9,7 +12,7 @@
 
 enum { FIRST_SLICE_ROWS = 16, SLICE_GROWTH = 16, PARTS_OF_A_FILE = 1000 };
 
-#define MAX_READ_AHEAD_BYTES (4 * MEGABYTE) /* for each thread; more would be fresh memory, which is slow */
+#define MAX_READ_AHEAD_BYTES MEGABYTE /* for each thread; more would be fresh memory, which is slow */
 
 struct waiting_slice {
     struct waiting_slice *next;
@@ -38,7 +41,8 @@ struct parquet_state {
     int next_group;
     uint64_t next_row;
     size_t waiting_bytes;
-    struct kept_blocks kept; /* from the lane that ended last, for the next */
+    struct lane *ended; /* each keeps its blocks for a later one */
+    bool is_starting;   /* no lane has delivered since the first of them began */
 };
 
 struct parquet_work {
@@ -145,6 +149,17 @@ static bool has_more_groups(const struct flow_operator *op)
            (state->file && state->next_group < state->file->group_count);
 }
 
+static struct kept_blocks take_kept_blocks(struct parquet_state *state)
+{
+    struct lane *lane = state->ended;
+    if (!lane)
+        return (struct kept_blocks){0};
+    struct kept_blocks kept = lane->reader.port.kept;
+    state->ended = lane->next;
+    weir_free(lane);
+    return kept;
+}
+
 /* A file with no row groups gets a lane with no rows. */
 static bool start_lane(struct flow_operator *op, struct lane *lane)
 {
@@ -162,11 +177,9 @@ static bool start_lane(struct flow_operator *op, struct lane *lane)
     lane->next_row = state->next_row;
     lane->end_row = state->next_row += MAX(extent.rows, 0);
     lane->encoded_bytes = (size_t)MIN(MAX(extent.bytes, 0), INT64_C(1) << 40);
-    if ((lane->reader.port.keeps_blocks = lane->encoded_bytes < operator_allowance(op) / 16 / op->threads)) {
-        lane->reader.port.kept = state->kept;
-        state->kept.count = 0;
-    }
-    kept_blocks_free(&state->kept);
+    lane->reader.port.kept = take_kept_blocks(state);
+    if (!(lane->reader.port.keeps_blocks = lane->encoded_bytes < operator_allowance(op) / 16 / op->threads))
+        kept_blocks_free(&lane->reader.port.kept);
     lane->slice_rows = MIN(FIRST_SLICE_ROWS, op->buffer_rows);
     lane->progress = (state->next_file - 1) * PARTS_OF_A_FILE +
                      (uint64_t)state->next_group * PARTS_OF_A_FILE / MAX(file->group_count, 1);
@@ -182,7 +195,7 @@ static enum dispatch dispatch_slice(struct flow_operator *op, struct work *work)
 {
     struct parquet_state *state = op->state;
     size_t room = MIN(operator_allowance(op) / 2, op->threads * MAX_READ_AHEAD_BYTES), encoded_bytes = 0;
-    unsigned lanes = 0, reading = 0;
+    unsigned lanes = 0;
     struct lane **place = &state->lanes, *lane;
     for (; (lane = *place); place = &lane->next) {
         if (lane != state->lanes && state->waiting_bytes > room)
@@ -192,7 +205,6 @@ static enum dispatch dispatch_slice(struct flow_operator *op, struct work *work)
         if (!lane->is_busy && lane->has_failed)
             return DISPATCH_WAIT;
         lanes++;
-        reading += lane->is_busy;
         encoded_bytes += lane->is_busy ? lane->encoded_bytes : 0;
     }
     if (!lane && !has_more_groups(op)) {
@@ -204,8 +216,8 @@ static enum dispatch dispatch_slice(struct flow_operator *op, struct work *work)
     if (!lane) {
         /* The library holds each page twice, and the new lane is taken to be like the others. */
         bool is_short = state->waiting_bytes > room || 4 * encoded_bytes > operator_allowance(op) / 2;
-        if (state->lanes &&
-            (reading >= op->threads || lanes >= 2 * op->threads || is_short || !descriptors_are_plentiful()))
+        state->is_starting |= !state->lanes;
+        if (state->lanes && (!state->is_starting || lanes >= op->threads || is_short || !descriptors_are_plentiful()))
             return DISPATCH_WAIT;
         if (!(lane = *place = weir_alloc_zeroed(op->memory, 1, sizeof *lane)))
             return DISPATCH_FAILED;
@@ -286,10 +298,9 @@ static void drop_first_lane(struct flow_operator *op)
         drop_first_slice(op, lane);
     state->lanes = lane->next;
     group_reader_close(&lane->reader);
-    kept_blocks_free(&state->kept);
-    state->kept = lane->reader.port.kept;
     leave_file(lane->reader.file);
-    weir_free(lane);
+    lane->next = state->ended;
+    state->ended = lane;
 }
 
 static bool deliver_slices(struct flow_operator *op, struct work *work)
@@ -297,7 +308,7 @@ static bool deliver_slices(struct flow_operator *op, struct work *work)
     struct parquet_state *state = op->state;
     struct parquet_work *item = work->data;
     struct lane *lane = item->lane;
-    lane->is_busy = false;
+    lane->is_busy = state->is_starting = false;
     if (item->slice) {
         lane->last = *(lane->first ? &lane->last->next : &lane->first) = item->slice;
         count_waiting(op, item->slice, 1);
@@ -338,7 +349,10 @@ static void close_parquet_source(struct flow_operator *op)
     while (state->lanes)
         drop_first_lane(op);
     leave_file(state->file);
-    kept_blocks_free(&state->kept);
+    while (state->ended) {
+        struct kept_blocks kept = take_kept_blocks(state);
+        kept_blocks_free(&kept);
+    }
     file_reader_free(&state->base);
 }
 
