@@ -98,6 +98,13 @@ static void what_cannot_be_read_is_refused(void **state)
                      "6 0300 0000 0000 0000000000000000 0000 00000000 0900 44000000c0 42017300;"
                      "6 0400 0000 0000 0000000000000000 0000 00000000 0800 44000000c0 412000;");
     assert_string_equal(read_rows(*state, "on_error: ignore"), "v,w\nx,\n\"\",\n\"\",\n0,\n");
+    /* From LibreOffice, A1 and VLOOKUP may have been text, and A1-1 cannot. */
+    write_xls(*state, true, "5c 040000'Calc  ';",
+              HEADER "204 0000 0100 0000 0100 00'w'; 204 0100 0000 0000 0100 00'x';"
+                     "6 0100 0100 0000 0000000000000000 0000 00000000 0500 44000000c0;"
+                     "6 0200 0000 0000 0000000000000000 0000 00000000 0900 44000000c0 42046600;"
+                     "6 0300 0000 0000 0000000000000000 0000 00000000 0900 44000000c0 1e0100 04;");
+    assert_string_equal(read_rows(*state, "on_error: ignore"), "v,w\nx,\n\"\",\n0,\n");
     write_xls(*state, true, "2f 0100;", HEADER);
     assert_contains(read_rows(*state, ""), "has a password");
     write_xls(*state, false, "", "204 0000 0000 0000 0100 e9;");

@@ -273,6 +273,13 @@ static bool list_style(struct record *record, struct workbook *workbook, struct 
     return true;
 }
 
+/* As xlwt and LibreOffice sign. */
+static void note_writer(struct biff_book *book, struct span name)
+{
+    book->has_empty_placeholders = name.length > 4 && memcmp(name.bytes, "None ", 5) == 0;
+    book->has_zero_for_text = name.length > 7 && memcmp(name.bytes, "\4\0\0Calc ", 8) == 0;
+}
+
 /* Styles and names take a second pass, since they refer to formats and sheets. */
 static bool read_globals(struct workbook *workbook, struct globals *globals, bool is_second_pass,
                          struct weir_error *error)
@@ -294,9 +301,8 @@ static bool read_globals(struct workbook *workbook, struct globals *globals, boo
             book->code_page = take(&record, 2);
         else if (record.type == DATE_MODE)
             workbook->dates = take(&record, 2) ? DATES_FROM_1904 : DATES_FROM_1900;
-        else if (record.type == AUTHOR) /* as xlwt signs */
-            book->has_empty_placeholders =
-                record.end - record.at > 4 && memcmp(book->bytes + record.at, "None ", 5) == 0;
+        else if (record.type == AUTHOR)
+            note_writer(book, (struct span){(const char *)book->bytes + record.at, record.end - record.at});
         else if (record.type == STRINGS)
             fine = book->strings ? fail_damaged(workbook, error) : list_strings(&record, workbook);
         else if (record.type == SHEET)
@@ -503,20 +509,25 @@ static void outline_formula(struct weir_text *formula, struct record tokens, con
     }
 }
 
-/* Whether the last step is &, or a function that gives text. */
-static bool gives_text(struct record tokens)
+/* Whether the last step is &, or a function that gives text; or with `or_may`, one that passes on any value. */
+static bool gives_text(struct record tokens, bool or_may)
 {
-    enum { JOIN = 8, CALL = 0x41, VARYING_CALL = 0x42 };
+    enum { JOIN = 8, CALL = 0x41, VARYING_CALL = 0x42, SUM_ATTRIBUTE = 0x1019 };
+    /* IF, LOOKUP, INDEX, OFFSET, CHOOSE, HLOOKUP, VLOOKUP, T, INDIRECT, and any that is newer than the format */
+    static const uint16_t passing[] = {1, 28, 29, 78, 100, 101, 102, 130, 148, 255};
     /* REPT, MID, TEXT, CHAR, LOWER, UPPER, PROPER, LEFT, RIGHT, TRIM, REPLACE, SUBSTITUTE, CLEAN, CONCATENATE */
     static const uint16_t functions[] = {30, 31, 48, 111, 112, 113, 114, 115, 116, 118, 119, 120, 162, 336};
     if (tokens.end - tokens.at < 4)
         return false;
     tokens.at = tokens.end - 4;
     uint32_t last = take(&tokens, 4);
+    bool is_call = (last >> 8 & 0xff) == CALL || (last & 0xff) == VARYING_CALL, is_listed = false;
     WEIR_EACH (function, functions, WEIR_COUNT(functions))
-        if (last >> 16 == *function && ((last >> 8 & 0xff) == CALL || (last & 0xff) == VARYING_CALL))
-            return true;
-    return last >> 24 == JOIN;
+        is_listed |= last >> 16 == *function;
+    WEIR_EACH (function, passing, WEIR_COUNT(passing))
+        is_listed |= or_may && last >> 16 == *function;
+    bool is_arithmetic = (last >> 24 >= 3 && last >> 24 < JOIN) || (last & 0xffff) == SUM_ATTRIBUTE;
+    return (is_call && is_listed) || last >> 24 == JOIN || (or_may && !is_call && !is_arithmetic);
 }
 
 /* Leaves the record at its tokens. */
@@ -571,8 +582,7 @@ bool biff_read_cell(const struct biff_sheet *list, size_t index, const struct wo
         fine = take_result(&record, workbook, cell, text, error);
         struct record tokens = formula_tokens(record, list);
         outline_formula(formula, tokens, place);
-        /* LibreOffice saves 0 in place of the text. */
-        if (is_zero && gives_text(tokens))
+        if (is_zero && gives_text(tokens, book->has_zero_for_text))
             cell->value = BIFF_NO_RESULT;
     } else if (record.type == SHARED_LABEL) {
         uint32_t number = take(&record, 4);

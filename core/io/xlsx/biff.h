@@ -13,6 +13,7 @@ struct biff_book {
     size_t size;
     bool is_unicode;             /* Excel 97 or later */
     bool has_empty_placeholders; /* its writer calculates nothing, and saves empty text for each result */
+    bool has_zero_for_text;      /* its writer saves 0 for a formula that gives text */
     unsigned code_page;
     struct biff_string *strings;
     size_t string_count;
