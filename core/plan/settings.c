@@ -167,10 +167,11 @@ static const char *resolve_reference(const struct weir_plan *plan, const char *n
     return NULL;
 }
 
-const char *plan_expand(const struct weir_plan *plan, const char *rest, enum expanding how, struct weir_arena *arena,
+const char *plan_expand(const struct weir_plan *plan, const char *text, enum expanding how, struct weir_arena *arena,
                         struct weir_error *error)
 {
-    struct weir_text text = {.memory = arena->memory};
+    struct weir_text filled = {.memory = arena->memory};
+    const char *rest = text;
     for (const char *open; rest && (open = strstr(rest, "${"));) {
         const char *close = strchr(open, '}'), *value = NULL;
         const char *name = close ? weir_arena_copy(arena, open + 2, (size_t)(close - open - 2)) : NULL;
@@ -179,15 +180,15 @@ const char *plan_expand(const struct weir_plan *plan, const char *rest, enum exp
         if (name)
             value = resolve_reference(plan, name, how, arena, error);
         if (!value) {
-            weir_text_free(&text);
+            weir_text_free(&filled);
             return NULL;
         }
-        weir_text_append(&text, rest, (size_t)(open - rest));
-        weir_text_add(&text, value);
+        weir_text_append(&filled, rest, (size_t)(open - rest));
+        weir_text_add(&filled, value);
         rest = close + 1;
     }
-    weir_text_add(&text, rest ? rest : "");
-    return weir_text_finish(&text, arena);
+    weir_text_add(&filled, rest ? rest : "");
+    return weir_text_finish(&filled, arena);
 }
 
 const char *setting_expanded(const struct settings *settings, const char *key, struct weir_arena *arena,

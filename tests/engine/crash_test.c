@@ -108,6 +108,8 @@ static void before_writing(int descriptor)
     file->size = pread(file->descriptor, file->bytes, (size_t)status.st_size, 0);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,performance-no-int-to-ptr): these stand in for libc's
+
 /* The disk itself is left alone, which keeps the test short. */
 int fsync(int descriptor)
 {
@@ -190,6 +192,8 @@ ssize_t send(int socket, const void *bytes, size_t size, int flags)
         survives();
     return sent;
 }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name,performance-no-int-to-ptr)
 
 /* ---- The job */
 

@@ -590,6 +590,7 @@ static void misses_may_end_in_a_bare_multicast(void **state)
     assert_contains(read_file(*state, "p.yaml"), "input: lookup.no_match");
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the literals are joined
 #define FUZZY(name, type, kind, properties) MAKES("f", name, type, PROPERTY("ColumnType", kind) properties)
 
 static void a_fuzzy_lookup_scores_a_miss_as_zero(void **state)

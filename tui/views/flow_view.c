@@ -174,7 +174,7 @@ bool flow_view_show(struct flow_view *view, const struct weir_plan *plan, const 
     view->flow = flow;
     view->places = NULL;
     canvas_show(&view->canvas, flow && build_graph(view) ? &view->graph : NULL);
-    if (!view->canvas.graph) {
+    if (!flow || !view->canvas.graph) {
         view->flow = NULL;
         return !flow;
     }

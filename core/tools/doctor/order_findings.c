@@ -214,7 +214,8 @@ static bool report_sorting_reader(struct examination *exam, const struct weir_co
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
         WEIR_EACH (input, each->inputs, each->input_count)
             reader = input->from == sort ? each : reader;
-    if (reader_count(sort) != 1 || !can_restore_order(reader, &sort->outputs[0].order) || follows_writes(exam, sort))
+    if (!reader || reader_count(sort) != 1 || !can_restore_order(reader, &sort->outputs[0].order) ||
+        follows_writes(exam, sort))
         return false;
     struct trial_edit edit = edit_begin(exam);
     edit_remove(&edit, sort->name);

@@ -69,7 +69,7 @@ static bool choose_recovery(const struct invocation *call, struct weir_run_optio
     const char *way = option_value(call, "recover");
     if (way)
         options->recovery = strcmp(way, "finish") == 0 ? WEIR_RECOVER_FINISH : WEIR_RECOVER_UNDO;
-    return options->recovery != WEIR_RECOVER_UNDO || strcmp(way, "undo") == 0 ||
+    return !way || options->recovery == WEIR_RECOVER_FINISH || strcmp(way, "undo") == 0 ||
            complain("--recover takes finish or undo, not %s", way);
 }
 
