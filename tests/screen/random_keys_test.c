@@ -204,6 +204,11 @@ static uint64_t setting(const char *name, uint64_t usual)
     return text ? strtoull(text, NULL, 10) : usual;
 }
 
+static bool has_seen_enough(const struct monkey *monkey)
+{
+    return getenv("WEIR_RANDOM_KEYS") || (monkey->steps_seen && monkey->counts_seen && monkey->highlights_seen);
+}
+
 static void random_events_break_nothing(void **state)
 {
     struct monkey monkey = {.fixture = *state};
@@ -214,13 +219,15 @@ static void random_events_break_nothing(void **state)
     unsetenv("PGHOSTADDR");
     unsetenv("PGSERVICE");
     uint64_t first = setting("WEIR_SEED", 1), sessions = setting("WEIR_RANDOM_KEYS", USUAL_EVENTS) / EVENTS_A_SESSION;
-    for (uint64_t session = first; session < first + sessions; session++) {
+    /* Where a session leads depends on how soon its background work ends, so more may be needed to reach each screen.
+     */
+    for (uint64_t session = first; session < first + sessions * (has_seen_enough(&monkey) ? 1 : 10); session++) {
         if (getenv("WEIR_RANDOM_KEYS"))
             print_message("seed %llu\n", (unsigned long long)session);
         monkey.seed = session;
         run_session(&monkey);
     }
-    assert_true(getenv("WEIR_RANDOM_KEYS") || (monkey.steps_seen && monkey.counts_seen && monkey.highlights_seen));
+    assert_true(has_seen_enough(&monkey));
 }
 
 int main(void)
