@@ -101,7 +101,7 @@ static void the_blowup_is_found_without_the_data(void **state)
     add_path(&package, "u", "2");
     add_sink(&package, "out", "m", "m[Id],m[Name]");
     import_package(&package, weir_arena_format(&package.fixture->arena, "%s%s", data_flow_xml(&empty, "Other"), data_flow_xml(&package, "Load")), 0);
-    assert_int_equal(run_shell(*state, &output, "weir doctor p.yaml --trial 60 --rows orders=200000 --misses customer=0.05%%"), 0);
+    assert_int_equal(run_shell(*state, &output, "weir doctor p.yaml --trial 60 --threads 1 --rows orders=200000 --misses customer=0.05%%"), 0);
     assert_contains(output, "load: 1 finding");
     assert_contains(output, "merged holds 200 k rows");
     assert_contains(output, "That branch has had 100 rows");
