@@ -2,6 +2,8 @@
 # Times weir against LOAD DATA and the mariadb client, on a throwaway server.
 # Usage: tests/bench/mariadb.sh [POSTS [RUNS]]; WEIR names another program.
 set -euo pipefail
+# shellcheck source=tests/bench/measure.sh
+source "$(dirname "$0")/measure.sh"
 
 posts=${1:-1000000}
 runs=${2:-3}
@@ -20,18 +22,7 @@ until [[ -S socket ]]; do
     sleep 0.1
 done
 client=(mariadb --no-defaults --default-character-set=utf8mb4 -u root -N -S "$folder/socket" --local-infile test)
-
-# measure LABEL SQL COMMAND...: prints the best of the runs. The SQL, run before each, is not timed.
-measure() {
-    local label=$1 before=$2
-    shift 2
-    rm -f times
-    for ((run = 0; run < runs; run++)); do
-        "${client[@]}" -e "$before"
-        /usr/bin/time -a -o times -f '%e %M' "$@" >output
-    done
-    sort -n times | awk -v label="$label" 'NR == 1 { printf "| %s | %.2f | %.0f |\n", label, $1, $2 / 1024 }'
-}
+sql() { "${client[@]}" -e "$1"; }
 
 cat >copy.yaml <<END
 weir: 1

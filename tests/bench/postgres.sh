@@ -2,6 +2,8 @@
 # Times weir against psql's \copy in both directions, and the three joins of samples/postgres/three-joins.yaml,
 # on a throwaway server. Usage: tests/bench/postgres.sh [POSTS [RUNS [copy|joins]]]; WEIR names another program.
 set -euo pipefail
+# shellcheck source=tests/bench/measure.sh
+source "$(dirname "$0")/measure.sh"
 
 posts=${1:-1700000}
 runs=${2:-3}
@@ -26,18 +28,7 @@ trap '"${as_server[@]}" "$programs/pg_ctl" -D data -m immediate stop >/dev/null 
     -o "-F -h '' -k $folder -c autovacuum=off -c max_wal_size=8GB -c wal_level=minimal -c max_wal_senders=0"
 
 psql=("$programs/psql" -Xq -v ON_ERROR_STOP=1)
-
-# measure LABEL SQL COMMAND...: prints the best of the runs. The SQL, run before each, is not timed.
-measure() {
-    local label=$1 before=$2
-    shift 2
-    rm -f times
-    for ((run = 0; run < runs; run++)); do
-        "${psql[@]}" -c "$before"
-        /usr/bin/time -a -o times -f '%e %M' "$@"
-    done
-    sort -n times | awk -v label="$label" 'NR == 1 { printf "| %s | %.2f | %.0f |\n", label, $1, $2 / 1024 }'
-}
+sql() { "${psql[@]}" -c "$1"; }
 
 copy() {
     cat >copy.yaml <<END
